@@ -1,0 +1,19 @@
+"""Tag events and named entities of your own types, from a few words or examples a type."""
+
+from typing import TYPE_CHECKING, Any
+
+from clozetag.document import Document, Mention
+
+if TYPE_CHECKING:
+    from clozetag.model.tagger import Tagger
+
+__all__ = ["Document", "Mention", "Tagger"]
+
+
+def __getattr__(name: str) -> Any:
+    # The tagger imports the numerical libraries, which `--help` and an idle night never need.
+    if name == "Tagger":
+        from clozetag.model.tagger import Tagger
+
+        return Tagger
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""Listing and reading the sources of a corpus."""

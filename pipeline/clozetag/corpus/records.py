@@ -1,0 +1,41 @@
+"""What reading a corpus yields."""
+
+import datetime
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """One input file."""
+
+    name: str
+    """The `source` column: an absolute path or URL less any credential, or a path under a named root."""
+    url: str = field(repr=False)
+    """What to open. It may hold a secret, so it is never stored or shown."""
+    size: int | None
+    version: str | None
+    """Changes when the file does (size with time, or ETag). None where the store cannot say."""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A document as read. `position` is its line or row, from 1."""
+
+    position: int
+    doc_id: str
+    text: str = field(repr=False)
+    text_hash: str
+    date: datetime.date | None
+    fields: dict[str, str] = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Reject:
+    """A row that cannot be tagged or, with `ends_source`, the point where a file stopped being readable."""
+
+    position: int | None
+    doc_id: str | None
+    reason: str
+    """The cause and the remedy. Never holds the corpus's text, so it may be logged."""
+    excerpt: str = field(repr=False)
+    ends_source: bool = False

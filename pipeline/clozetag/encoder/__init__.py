@@ -1,0 +1,1 @@
+"""The masked language model: packed prompts, verbalizers and runtimes."""

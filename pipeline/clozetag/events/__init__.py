@@ -1,0 +1,1 @@
+"""Events after P4E: cloze identification, then CRF localization."""

@@ -1,0 +1,1 @@
+"""The tagger and the folder that stores it."""

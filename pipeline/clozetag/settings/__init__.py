@@ -1,0 +1,1 @@
+"""One validated tree of settings, from defaults, a YAML file and overrides."""

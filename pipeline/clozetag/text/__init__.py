@@ -1,0 +1,1 @@
+"""Sentences, words and windows, as offsets into the text as given."""
