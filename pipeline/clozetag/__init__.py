@@ -3,11 +3,14 @@
 from typing import TYPE_CHECKING, Any
 
 from clozetag.document import Document, Mention
+from clozetag.privacy import switch_off_telemetry
 
 if TYPE_CHECKING:
     from clozetag.model.tagger import Tagger
 
 __all__ = ["Document", "Mention", "Tagger"]
+
+switch_off_telemetry()
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,69 @@
+"""A private Ray on this machine: loopback only, no probes, nothing left behind."""
+
+import contextlib
+import os
+import secrets
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from unittest import mock
+
+from clozetag.cluster.cpus import usable_cpus
+from clozetag.cluster.driver import connected
+from clozetag.cluster.scratch import scratch_folder
+
+LOOPBACK_INTERFACE = "lo0" if sys.platform == "darwin" else "lo"
+# A socket's path may have 103 bytes, and Ray and the scratch folder add up to 86.
+_LONGEST_PARENT = 17
+
+
+@contextlib.contextmanager
+def embedded_ray() -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        scratch = sockets = stack.enter_context(scratch_folder())
+        if len(os.fsencode(tempfile.gettempdir())) > _LONGEST_PARENT:
+            sockets = stack.enter_context(scratch_folder(Path("/tmp")))
+        with mock.patch.dict(os.environ, _environment(scratch)), _bare_node():
+            stack.enter_context(
+                connected(
+                    address="local",
+                    num_cpus=usable_cpus(),
+                    include_dashboard=False,
+                    object_spilling_directory=str(scratch / "spilled"),
+                    _temp_dir=str(sockets),
+                )
+            )
+        yield
+
+
+def _environment(scratch: Path) -> dict[str, str]:
+    """What Ray's processes and workers get on top of the user's own environment."""
+    return {
+        # Despite its name, on any system: use 127.0.0.1, and don't ask the route to a public address.
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        # Other users of this machine reach loopback too. Given a token, Ray writes none to ~/.ray.
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),
+        "GLOO_SOCKET_IFNAME": LOOPBACK_INTERFACE,
+        "NCCL_SOCKET_IFNAME": LOOPBACK_INTERFACE,
+        "TMPDIR": str(scratch),
+    }
+
+
+@contextlib.contextmanager
+def _bare_node() -> Iterator[None]:
+    """Leave out the processes that one machine has no use for. `ray.init` has no option for it.
+
+    The API server starts even without a dashboard, and asks three cloud metadata addresses where it
+    runs, even with usage statistics off. A release that renames one of these fails here, not silently.
+    """
+    from ray._private import node, ray_constants
+
+    with (
+        mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+        mock.patch.object(node.Node, "start_api_server"),
+        mock.patch.object(node.Node, "start_monitor"),
+        mock.patch.object(node.Node, "start_log_monitor"),
+    ):
+        yield

@@ -1,0 +1,27 @@
+"""The one way into Ray."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+
+
+@contextlib.contextmanager
+def ray_session() -> Iterator[None]:
+    """Join the cluster of `RAY_ADDRESS` or of the job, else start Ray here for the length of the block.
+
+    A Ray that the caller has started already is used as it is, and left running.
+    """
+    from clozetag.cluster.embedded import embedded_ray
+    from clozetag.cluster.joined import joined_ray
+
+    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+        yield
+        return
+    with joined_ray() if joins_cluster() else embedded_ray():
+        yield
+
+
+def joins_cluster() -> bool:
+    """Whether workers may be on other machines. Ray sets `RAY_ADDRESS` inside a job."""
+    return os.environ.get("RAY_ADDRESS", "") not in ("", "local")
