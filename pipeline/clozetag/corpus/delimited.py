@@ -1,0 +1,148 @@
+"""CSV and TSV. The csv module splits the cells; this keeps a stray quote from swallowing later rows."""
+
+import csv
+from collections import deque
+from collections.abc import Generator, Iterator
+from typing import IO
+
+from clozetag.corpus.columns import BAD_QUOTE, Columns
+from clozetag.corpus.fields import Record
+from clozetag.corpus.header import SEARCHED_LINES, find_header
+from clozetag.corpus.lines import LongLine, UnreadableError, read_lines, reject, too_long
+from clozetag.corpus.records import Reject
+from clozetag.corpus.settings import ReadSettings
+
+_EMPTY_ROW = ',;"\t\r\n '
+
+
+def read_delimited(stream: IO[bytes], source: str, settings: ReadSettings) -> Iterator[Record | Reject]:
+    csv.field_size_limit(2**31 - 1)  # It is 128 KiB, for the whole process. `_Feed` applies our limit.
+    lines = read_lines(stream, settings)
+    head: list[str] = []
+    damage, size = None, 0
+    try:
+        for line in lines:
+            size += len(line)
+            head.append(line)
+            if len(head) >= SEARCHED_LINES or size > settings.max_document_chars + 100_000:
+                break
+    except Exception as error:  # The rows before the damage are still to be read.
+        damage = error
+    if any(line.strip(_EMPTY_ROW) for line in head):
+        header = find_header(head, source, settings)
+        feed = _Feed(head[header.line :], lines, damage, settings.max_document_chars)
+        yield from _rows(feed, header.line + 1, Columns(header, settings), settings)
+    elif damage:
+        raise damage
+    elif any(line.strip(_EMPTY_ROW) for line in lines):
+        raise UnreadableError(f"no header in the first {SEARCHED_LINES} lines; remove the empty lines")
+
+
+class _TooLongError(Exception):
+    pass
+
+
+class _Feed:
+    """Gives lines to the csv module, and remembers those of the current row."""
+
+    def __init__(self, head: list[str], rest: Iterator[str], damage: Exception | None, limit: int) -> None:
+        self.waiting, self._rest, self._damage, self._limit = deque(head), rest, damage, limit
+        self.taken: list[str] = []
+        self.ended = False
+        self._size = 0
+
+    def start_row(self) -> None:
+        self.taken, self._size, self.ended = [], 0, False
+
+    def next_line(self) -> str:
+        """Empty at the end."""
+        if self.waiting:
+            return self.waiting.popleft()
+        if self._damage:
+            raise self._damage
+        return next(self._rest, "")
+
+    def __iter__(self) -> "_Feed":
+        return self
+
+    def __next__(self) -> str:
+        if not (line := self.next_line()):
+            self.ended = True
+            raise StopIteration
+        self.taken.append(line)
+        self._size += len(line)
+        if self._size > self._limit + 2 or type(line) is LongLine:
+            raise _TooLongError
+        return line
+
+
+def _rows(feed: _Feed, position: int, columns: Columns, settings: ReadSettings) -> Iterator[Record | Reject]:
+    reader = columns.reader(feed)
+    while True:
+        feed.start_row()
+        try:
+            cells = next(reader, None)
+        except (csv.Error, _TooLongError) as error:
+            long = isinstance(error, _TooLongError)
+            position += yield from _recover(feed, position, columns, settings, long=long)
+            continue
+        if cells is None:
+            return
+        lines = feed.taken
+        if len(lines) > 1 and not columns.fits(cells):
+            position += yield from _recover(feed, position, columns, settings, long=False)
+            continue
+        if len(lines) > 1 and settings.quotes == "auto" and columns.are_rows(lines):
+            yield from _between_stray_quotes(lines, position, columns)
+        elif record := columns.record(position, cells, "".join(lines)):
+            yield record
+        position += len(lines)
+
+
+def _between_stray_quotes(lines: list[str], position: int, columns: Columns) -> Iterator[Record | Reject]:
+    """Two stray quotes make one well-formed cell of all the rows between them."""
+    if columns.quotes_may_be_text:
+        yield from columns.line_by_line(lines, position)
+    else:
+        reason = (
+            f"lines {position} to {position + len(lines) - 1} lie within one pair of quotes, yet each looks "
+            "like a row; double the stray quotes, or set `quotes=standard` if they are one cell"
+        )
+        yield reject(position, reason, lines[0], columns.doc_id(lines[0]))
+
+
+def _recover(
+    feed: _Feed, position: int, columns: Columns, settings: ReadSettings, *, long: bool
+) -> Generator[Record | Reject, None, int]:
+    """Reads on after a row that did not parse. Returns how many lines it used."""
+    lines, first = feed.taken, feed.taken[0]
+    if len(lines) > 1 and columns.rows_follow(lines):
+        # The last line may open a good cell of many lines. Those before it lay within quotes, so they
+        # cannot: reading each alone keeps the time linear, however many quotes are wrong.
+        feed.waiting.appendleft(lines.pop())
+        yield from columns.line_by_line(lines, position)
+        return len(lines)
+
+    count, reason = len(lines), BAD_QUOTE
+    if long:
+        reason = too_long(settings)
+        quotes = sum(map(_quotes, lines)) if columns.opens_quote(first) else 0
+        while quotes % 2 and (line := feed.next_line()):
+            count, quotes = count + 1, quotes + _quotes(line)
+        feed.ended = quotes % 2 == 1
+    elif count == 1 and (not feed.ended or first[-1] in "\r\n"):
+        yield from columns.line_by_line(lines, position)
+        return 1
+    elif not feed.ended and columns.starts_row(lines[-1], first):
+        feed.waiting.appendleft(lines.pop())
+        count -= 1
+    if count > 1:
+        reason = f"lines {position} to {position + count - 1}: {reason}"
+    if feed.ended:
+        reason = f"the file ends within a quoted cell, so it may be cut short ({reason})"
+    yield reject(position, reason, first, columns.doc_id(first), ends_source=feed.ended)
+    return count
+
+
+def _quotes(line: str) -> int:
+    return line.quotes if isinstance(line, LongLine) else line.count('"')

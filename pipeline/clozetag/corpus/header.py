@@ -1,0 +1,84 @@
+"""Finding the header of a CSV or TSV file, and with it the separator."""
+
+import csv
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from clozetag.corpus.fields import MissingFieldError, fold, required_fields, used_fields
+from clozetag.corpus.lines import BAD_BYTE, LongLine, UnreadableError, undecodable
+from clozetag.corpus.settings import ReadSettings
+
+SEARCHED_LINES = 50
+NO_SEPARATOR = "\udcfe"
+"""For a table of one column, whose commas are text. No decoded line holds it."""
+_SEPARATORS = ",;\t|"
+_LONGEST_HEADER = 100_000
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    line: int
+    """From 1."""
+    separator: str
+    names: list[str]
+    spaced: bool
+    """The file was typed with a space after each separator."""
+    padded: bool
+    """Spaces before each separator line its columns up."""
+
+
+def find_header(lines: Sequence[str], source: str, settings: ReadSettings) -> Header:
+    """The line that names the most fields in use, under any separator. A title may stand above it."""
+    required = required_fields(settings)
+    wanted = {fold(name) for name in used_fields(settings)}
+    candidates = [
+        _split(number, line, separator)
+        for number, line in enumerate(lines, 1)
+        if len(line) <= _LONGEST_HEADER and type(line) is not LongLine
+        for separator in [mark for mark in _SEPARATORS if mark in line] or [NO_SEPARATOR]
+    ]
+
+    def named(header: Header) -> int:
+        return len(wanted.intersection(map(fold, header.names)))
+
+    def plausible(header: Header) -> bool:
+        # A row of data may hold the one word "text". Rows as full as it then stand above it.
+        above = (c for c in candidates if c.line < header.line and c.separator == header.separator)
+        return named(header) > 1 or all(_filled(c) < max(_filled(header), 2) for c in above)
+
+    found = [header for header in candidates if named(header) and plausible(header)]
+    best = max(found, key=lambda header: (named(header), -header.line, _filled(header)), default=None)
+    best = best or _likeliest(candidates)
+    names = best.names if best else []
+    for field, setting in required.items():
+        if fold(field) not in map(fold, names):
+            if any(BAD_BYTE in name for name in names):
+                raise UnreadableError(undecodable(settings))
+            raise MissingFieldError.listing(source, setting, field, filter(None, names))
+    assert best is not None
+    for field in used_fields(settings):
+        if names.count(field) > 1:
+            raise UnreadableError(f"the header, line {best.line}, has two columns {field!r}; rename one")
+    return best
+
+
+def _split(number: int, line: str, separator: str) -> Header:
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    names = [cell.strip() for cell in cells]
+    while names and not names[-1]:  # A cell under no name is then noticed, as the spill of a text.
+        names.pop()
+    if names:
+        names[0] = names[0].removeprefix("#").strip() or names[0]
+    return Header(number, separator, names, separator + " " in line, " " + separator in line)
+
+
+def _filled(header: Header) -> int:
+    return sum(map(bool, header.names))
+
+
+def _likeliest(candidates: Sequence[Header]) -> Header | None:
+    """For the message alone: the first line of several cells near the top, else the first line."""
+    filled = [header for header in candidates if _filled(header)]
+    top = [header for header in filled if header.line < filled[0].line + 5]
+    tidy = [h for h in top if _filled(h) > 1 and not h.spaced and all(len(name) < 40 for name in h.names)]
+    return min(tidy or top, key=lambda header: (header.line, -_filled(header)), default=None)

@@ -1,0 +1,172 @@
+"""Streaming the documents of a source. Bad rows and damaged files become rejects, not exceptions."""
+
+import datetime
+import logging
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from typing import IO
+
+from clozetag import storage
+from clozetag.corpus.dates import folder_date
+from clozetag.corpus.delimited import read_delimited
+from clozetag.corpus.documents import RowMaker, text_hash
+from clozetag.corpus.fields import (
+    ABSENT,
+    MissingFieldError,
+    Record,
+    RowError,
+    field_names,
+    lookup,
+    required_fields,
+)
+from clozetag.corpus.formats import DECOMPRESSORS, FORMATS, file_path, suffixes
+from clozetag.corpus.jsonl import read_jsonl
+from clozetag.corpus.lines import (
+    BAD_BYTE,
+    UnreadableError,
+    decoded,
+    reject,
+    too_long,
+    undecodable,
+    without_bom,
+)
+from clozetag.corpus.listing import list_sources
+from clozetag.corpus.records import Reject, Row, Source
+from clozetag.corpus.settings import ReadSettings
+from clozetag.errors import ClozetagError, UsageError
+
+PROBED_ROWS = 1000
+
+logger = logging.getLogger(__name__)
+
+
+def read_source(source: Source, settings: ReadSettings) -> Iterator[Row | Reject]:
+    """Every row, in order. If the file cannot be read to its end, the last item has `ends_source`.
+
+    Raises MissingFieldError, before any document, if the file lacks a field that the settings name.
+    """
+    suffix, compression = suffixes(file_path(source.url))
+    kind = settings.format or FORMATS.get(suffix, "jsonl")
+    try:
+        with ExitStack() as stack:
+            date = folder_date(file_path(source.url), settings.date_order)
+            stream = _open(source, compression, stack, seekable=kind == "parquet")
+            if kind == "txt":
+                yield _text_file(stream, source, date, settings)
+                return
+            maker = stack.enter_context(closing(RowMaker(settings, date)))
+            if kind == "jsonl":
+                records = read_jsonl(stream, settings)
+            elif kind == "parquet":
+                from clozetag.corpus.parquet import read_parquet
+
+                records = read_parquet(stream, source.name, settings)
+            else:
+                records = read_delimited(stream, source.name, settings)
+            for record in (
+                _with_fields(records, source, settings) if kind in ("jsonl", "parquet") else records
+            ):
+                yield record if isinstance(record, Reject) else maker.make(record)
+    except ClozetagError:
+        raise
+    except (UnreadableError, RowError) as error:
+        yield reject(None, str(error), ends_source=True)
+    except UnicodeError:
+        yield reject(None, undecodable(settings), ends_source=True)
+    except Exception as error:  # Each store and codec has errors of its own, and any may quote the URL.
+        cause = storage.describe(error, source.url).rstrip(".")
+        reason = f"the file could not be read to its end: {cause}; mend it, or copy it again"
+        yield reject(None, reason, ends_source=True)
+
+
+def read_texts(inputs: Sequence[str], settings: ReadSettings) -> Iterator[str]:
+    """The texts of a corpus to train on. Rejected rows are passed over, with a warning for each file."""
+    listing = list_sources(inputs, settings)
+    if listing.problems:
+        raise UsageError("\n".join(listing.problems))
+    first_reject, found = "", False
+    for source in listing.sources:
+        warned = False
+        for item in read_source(source, settings):
+            if isinstance(item, Row):
+                if item.text.strip():
+                    found = True
+                    yield item.text
+            elif not warned or item.ends_source:
+                where = source.name + (f", line {item.position}" if item.position else "")
+                logger.warning("Passing over what cannot be read in %r: %s", where, item.reason)
+                first_reject, warned = first_reject or f" {where}: {item.reason}.", True
+    if not found:
+        raise UsageError(f"The corpus holds no text.{first_reject}")
+
+
+def _open(source: Source, compression: str, stack: ExitStack, *, seekable: bool) -> IO[bytes]:
+    stream = stack.enter_context(storage.open_url(source.url))
+    if compression and source.size == 0:  # gzip would call this an empty text.
+        raise EOFError("it has no bytes")
+    if seekable and compression:
+        # pandas suggests the name `.parquet.gzip` for a file that is compressed only within.
+        compression = "" if stream.read(4) == b"PAR1" else compression
+        stream = stack.enter_context(storage.open_url(source.url))
+    if compression:
+        stream = stack.enter_context(DECOMPRESSORS[compression](stream))
+    # Parquet is read from its end, and not every web server sends ranges. The copy has no name on disk.
+    if seekable and (compression or storage.scheme(source.url) in ("http", "https")):
+        copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        shutil.copyfileobj(stream, copy)
+        return copy
+    return stream
+
+
+def _text_file(
+    stream: IO[bytes], source: Source, date: datetime.date | None, settings: ReadSettings
+) -> Row | Reject:
+    reader, pieces, size = decoded(stream, settings), [], 0
+    while size <= settings.max_document_chars + 1 and (piece := reader.read(1 << 16)):
+        pieces.append(piece)
+        size += len(piece)
+    text = without_bom("".join(pieces), settings)
+    if len(text) > settings.max_document_chars:
+        return reject(1, too_long(settings), text, source.name)
+    if BAD_BYTE in text:
+        return reject(1, undecodable(settings), text[max(text.index(BAD_BYTE) - 50, 0) :], source.name)
+    return Row(1, source.name, text, text_hash(text), date, {})
+
+
+def _with_fields(
+    records: Iterator[Record | Reject], source: Source, settings: ReadSettings
+) -> Iterator[Record | Reject]:
+    """Holds the first rows back until each named field has shown up: one odd row is no wrong setting."""
+    missing = required_fields(settings)
+    held: list[Record | Reject] = []
+    found: dict[str, None] = {}
+    size = 0
+    try:
+        for record in records:
+            if isinstance(record, Record):
+                missing = {name: setting for name, setting in missing.items() if _lacks(record, name)}
+                found.update(dict.fromkeys(field_names(record.values) if missing else ()))
+                size += len(record.raw)
+            elif not held:
+                yield record
+                continue
+            held.append(record)
+            if not missing or len(held) >= PROBED_ROWS or size > 2 * settings.max_document_chars:
+                break
+    except Exception:
+        yield from held
+        raise
+    if held and missing:
+        name, setting = next(iter(missing.items()))
+        raise MissingFieldError.listing(source.name, setting, name, found)
+    yield from held
+    yield from records
+
+
+def _lacks(record: Record, name: str) -> bool:
+    try:
+        return lookup(record.values, name) is ABSENT
+    except RowError:
+        return False

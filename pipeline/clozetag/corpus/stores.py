@@ -1,0 +1,125 @@
+"""The files at or beneath a place, with their sizes and versions, from each kind of store."""
+
+import os
+import stat
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from clozetag import storage
+from clozetag.errors import UsageError
+
+
+class Entry(NamedTuple):
+    path: str
+    """Relative to the folder that was listed."""
+    size: int | None
+    version: str | None
+
+
+def find_file(url: str) -> Entry | None:
+    """The file at exactly this place. None where there is a folder, or nothing."""
+    scheme = storage.scheme(url)
+    if scheme == "file":
+        return _local_entry("", os.stat(url)) if os.path.isfile(url) else None
+    if scheme == "s3":
+        return _s3_file(url)
+    if scheme in ("http", "https"):
+        return _http_file(url)
+    try:
+        store, path = storage.filesystem(url)
+    except UsageError:
+        # smart-open streams from stores that fsspec cannot list.
+        storage.open_url(url).close()
+        return Entry("", None, None)
+    return _fsspec_entry("", store.info(path)) if store.isfile(path) else None
+
+
+def walk(
+    folder: str, prefix: str, enter: Callable[[str], bool], failed: Callable[[str, OSError], None]
+) -> Iterator[Entry]:
+    """The files beneath a folder. `prefix` and `enter` only save work: other files may come too."""
+    scheme = storage.scheme(folder)
+    if scheme == "file":
+        return _walk_disk(folder, enter, failed)
+    if scheme == "s3":
+        return _walk_s3(folder, prefix)
+    store, path = storage.filesystem(folder)
+    found = store.find(path, detail=True)
+    return (_fsspec_entry(name[len(path) :].lstrip("/"), info) for name, info in found.items())
+
+
+def _local_entry(path: str, status: os.stat_result) -> Entry:
+    return Entry(path, status.st_size, f"{status.st_size}-{status.st_mtime_ns}")
+
+
+def _walk_disk(
+    top: str, enter: Callable[[str], bool], failed: Callable[[str, OSError], None]
+) -> Iterator[Entry]:
+    # os.walk and fsspec pass over a folder that they cannot read, and its documents would then be pruned.
+    waiting = [("", {os.path.realpath(top)})]
+    while waiting:
+        folder, above = waiting.pop()
+        try:
+            with os.scandir(os.path.join(top, folder)) as items:
+                for item in items:
+                    path = folder + item.name
+                    try:
+                        status = item.stat()
+                    except OSError as error:
+                        failed(path, error)
+                        continue
+                    if stat.S_ISREG(status.st_mode):
+                        yield _local_entry(path, status)
+                    elif stat.S_ISDIR(status.st_mode) and enter(path):
+                        real = os.path.realpath(item.path)
+                        if real not in above:  # A link back up would never end.
+                            waiting.append((path + "/", above | {real}))
+        except OSError as error:
+            if not folder:
+                raise
+            failed(folder.rstrip("/"), error)
+
+
+def _s3_file(url: str) -> Entry | None:
+    from botocore.exceptions import ClientError
+
+    bucket, key = storage.s3_address(url)
+    if not key or key.endswith("/"):
+        return None
+    try:
+        head = storage.s3_client(url).head_object(Bucket=bucket, Key=key)
+    except ClientError as error:
+        # A policy for `folder/*` forbids asking about `folder`. If access is really denied, listing says so.
+        if error.response["ResponseMetadata"]["HTTPStatusCode"] in (403, 404):
+            return None
+        raise
+    if not head["ContentLength"] and next(_walk_s3(url, ""), None):  # Some stores answer for a folder.
+        return None
+    return Entry("", head["ContentLength"], head["ETag"].strip('"'))
+
+
+def _walk_s3(folder: str, prefix: str) -> Iterator[Entry]:
+    bucket, key = storage.s3_address(folder)
+    key = key.rstrip("/") + "/" if key else ""
+    pages = storage.s3_client(folder).get_paginator("list_objects_v2")
+    for page in pages.paginate(Bucket=bucket, Prefix=key + prefix):
+        for item in page.get("Contents", ()):
+            if not item["Key"].endswith("/"):
+                yield Entry(item["Key"][len(key) :], item["Size"], item["ETag"].strip('"'))
+
+
+def _http_file(url: str) -> Entry:
+    import requests
+
+    # A presigned URL is signed for GET, and refuses HEAD. The body is not fetched.
+    identity = {"Accept-Encoding": "identity"}
+    with requests.get(url, stream=True, headers=identity, timeout=storage.TIMEOUT_SECONDS) as response:
+        response.raise_for_status()
+    length, changed = response.headers.get("Content-Length", ""), response.headers.get("Last-Modified")
+    version = response.headers.get("ETag", "").strip('"') or (f"{length}-{changed}" if changed else None)
+    return Entry("", int(length) if length.isdecimal() else None, version)
+
+
+def _fsspec_entry(path: str, info: dict[str, Any]) -> Entry:
+    stamp = info.get("etag") or info.get("mtime") or info.get("last_modified")
+    return Entry(path, info.get("size"), f"{info.get('size')}-{stamp}" if stamp else None)
