@@ -1,0 +1,80 @@
+"""Which words may be part of a name, going by their capitals as well as their tags."""
+
+import re
+from collections.abc import Sequence, Set
+
+from clozetag.entities.candidates.lexicon import PARTICLES
+from clozetag.text.words import Word
+
+_OPEN_CLASSES = ("PROPN", "NOUN", "ADJ", "VERB", "X")
+# Addresses, markup and formulas. A name may hold an ampersand, apostrophe, stop, hyphen, plus or hash.
+_NOT_A_NAME = re.compile(r"[^\w&'’.+#\-\xad\u0300-\u036f\u200c\u200d]|^[\W_]|^www\.|_")
+_STARTS_AFRESH = frozenset("\"“‘'`:.!?-–—•*|>]") | {"``", "--", "..."}
+
+
+def name_words(words: Sequence[Word], in_dates: Set[int], headline: bool) -> list[bool]:
+    marks = [False] * len(words)
+    for index, word in enumerate(words):
+        text = word.text
+        if word.pos != "PROPN" and (text.islower() or not text[0].isalnum()):
+            continue
+        if index in in_dates or _NOT_A_NAME.search(text) or _is_markup(words, index):
+            continue
+        if headline:
+            marks[index] = word.pos == "PROPN" and any(map(str.isalpha, text))
+        elif text.lower() == text:
+            marks[index] = word.pos == "PROPN" and text[0].isalpha() and text not in PARTICLES
+        elif index == 0 or words[index - 1].text in _STARTS_AFRESH:
+            marks[index] = _opens_with_name(words, index)
+        else:
+            marks[index] = _is_name_within(words, index)
+    return marks
+
+
+def _is_markup(words: Sequence[Word], index: int) -> bool:
+    """[MASK], <Title>, {Name}, @Handle, #Topic."""
+    if not index or words[index - 1].end != words[index].start:
+        return False
+    before, after = words[index - 1].text, words[index + 1].text if index + 1 < len(words) else ""
+    return before in ("<", "{", "@", "#") or (before == "[" and after == "]" and words[index].text.isupper())
+
+
+def _is_name_within(words: Sequence[Word], index: int) -> bool:
+    word = words[index]
+    if word.text == "I":
+        return words[index - 1].pos == "PROPN" and (
+            index + 1 == len(words) or words[index + 1].pos not in ("VERB", "AUX", "ADV")
+        )
+    if word.pos in _OPEN_CLASSES:
+        return True
+    # "The Hague", "Take That"
+    return word.text.istitle() and (words[index - 1].text.istitle() or _before_capital(words, index))
+
+
+def _opens_with_name(words: Sequence[Word], index: int) -> bool:
+    """For a word that would have its capital anyway."""
+    word = words[index]
+    if word.pos == "PROPN":
+        return True
+    if word.pos not in _OPEN_CLASSES:
+        return False
+    if not word.text[1:].islower() and len(word.text) > 1:
+        return word.pos != "VERB"  # NATO, McLaren
+    if _before_capital(words, index):
+        return word.tag in ("NN", "JJ") and word.text.lower() not in (
+            "former",
+            "last",
+            "next",
+            "dear",
+            "other",
+            "many",
+        )
+    # A singular noun with no article is seldom a subject, and a plural never takes "says".
+    after = words[index + 1].tag if index + 1 < len(words) else ""
+    return (word.tag == "NN" and after in ("VBD", "VBZ", "POS", "MD")) or (
+        word.tag == "NNS" and after == "VBZ"
+    )
+
+
+def _before_capital(words: Sequence[Word], index: int) -> bool:
+    return index + 1 < len(words) and words[index + 1].text[0].isupper() and words[index + 1].text != "I"

@@ -1,0 +1,20 @@
+"""Settings of `clozetag evaluate`."""
+
+from typing import Literal
+
+from clozetag.settings.base import Settings
+
+
+class EvaluateSettings(Settings):
+    examples: str
+    """The labelled examples: a JSON Lines file or URL."""
+    model: str | None = None
+    """A model's folder, URL or MLflow URI. Left out, the starter model."""
+    runtime: Literal["auto", "fp32", "bf16", "int8"] = "auto"
+    """The encoder's number format. `auto` is what `annotate` uses."""
+    types: list[str] = []
+    """Score only these types, for examples that were not labelled for all of the model's."""
+    errors: str | None = None
+    """A JSON Lines file or URL to write every wrong or missed mention to."""
+    seed: int = 0
+    """Seeds the bootstrap behind the interval of F1."""

@@ -1,0 +1,144 @@
+"""Labelled examples, for training and for evaluation."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from clozetag.document import Span
+from clozetag.errors import UsageError
+from clozetag.examples.files import read_file
+from clozetag.examples.json_rows import json_rows
+from clozetag.examples.ontology import Ontology, name_key
+from clozetag.examples.problems import Problems, quoted, suggestion
+from clozetag.examples.spans import LabelError, locate
+from clozetag.text.sentences import split_sentences
+
+SECTIONS = ("events", "entities")
+MAX_BYTES = 200_000_000
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    type: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """None means not annotated for this; an empty tuple, that there are none.
+
+    Labels are distinct and in the order of the text. They may overlap.
+    """
+
+    text: str
+    events: tuple[Label, ...] | None = None
+    entities: tuple[Label, ...] | None = None
+    line: int = field(default=0, compare=False)
+    """Where it starts in its file."""
+
+
+def load_examples(path: str | Path, ontology: Ontology | None = None) -> list[Example]:
+    """Read a JSON Lines file or URL. A UsageError lists all that is wrong with it.
+
+    With an ontology, types take its spelling, and a section that it does not have counts as not annotated.
+    """
+    name, content = read_file(path, MAX_BYTES)
+    reader = _Reader(Problems(name), ontology)
+    examples = [reader.example(row, line) for line, row in json_rows(content, reader.problems)]
+    reader.problems.raise_any()
+    if all(example.events is None and example.entities is None for example in examples):
+        keys = " or ".join(f"`{section}`" for section in reader.sections)
+        raise UsageError(
+            f"{name} has no example with {keys}. A line reads: "
+            f'{{"text": "...", "{reader.sections[0]}": [{{"type": "...", "text": "..."}}]}}'
+        )
+    return examples
+
+
+class _Reader:
+    def __init__(self, problems: Problems, ontology: Ontology | None) -> None:
+        self.problems = problems
+        self.is_closed = ontology is not None
+        self.spellings = {
+            section: {name_key(name): name for name in getattr(ontology, section, ())} for section in SECTIONS
+        }
+        self.sections = [section for section in SECTIONS if self.spellings[section]] or list(SECTIONS)
+
+    def example(self, row: dict[str, Any], line: int) -> Example:
+        text = row.get("text")
+        if not isinstance(text, str):
+            keys = ", ".join(map(quoted, list(row)[:10])) or "none"
+            self.problems.add(line, f"an example needs a `text`, in quotes. Its keys are: {keys}.")
+            return Example("")
+        # Other keys are the user's own, but a misspelt section would pass for "not annotated".
+        for key in row.keys() - {"text", *SECTIONS}:
+            if isinstance(row[key], list | dict) and (meant := get_close_matches(key, SECTIONS, 1, 0.7)):
+                if meant[0] not in row:
+                    self.problems.add(line, f"unknown key {quoted(key)}. Did you mean {meant[0]!r}?")
+        text = _LONE_SURROGATE.sub("\ufffd", text)
+        labels = {section: self.labels(text, row.get(section), section, line) for section in self.sections}
+        return Example(text, labels.get("events"), labels.get("entities"), line)
+
+    def labels(self, text: str, items: Any, section: str, line: int) -> tuple[Label, ...] | None:
+        if items is None:
+            return None
+        labels = set()
+        for item in items if isinstance(items, list) else [items]:
+            if not isinstance(item, dict):
+                shape = '[{"type": "...", "text": "..."}]'
+                self.problems.add(line, f"`{section}` holds {quoted(item)}. Write {shape}, or [] for none.")
+                break
+            name = self.type_name(item.get("type"), section, line)
+            try:
+                labels.add(Label(name, *locate(text, item)))
+            except LabelError as error:
+                self.problems.add(line, str(error))
+        return tuple(sorted(labels, key=lambda label: (label.start, label.end, label.type)))
+
+    def type_name(self, written: Any, section: str, line: int) -> str:
+        if not isinstance(written, str) or not written.strip() or not written.strip().isprintable():
+            self.problems.add(line, f"a label in `{section}` has no `type`. Give the type's name, in quotes.")
+            return ""
+        key, known = name_key(written), self.spellings[section]
+        if key not in known and self.is_closed:
+            homes = [other for other in SECTIONS if key in self.spellings[other]]
+            remedy = f"Move it to `{homes[0]}`." if homes else suggestion(written, known.values())
+            self.problems.add(line, f"{quoted(written)} is not among the ontology's {section}. {remedy}")
+            return ""
+        return known.setdefault(key, written.strip())
+
+
+def sentence_examples(examples: Iterable[Example]) -> list[Example]:
+    """An example for each sentence, with offsets into it. Sentences that a label spans stay together."""
+    return [
+        Example(
+            example.text[start:end],
+            _within(example.events, start, end),
+            _within(example.entities, start, end),
+            example.line,
+        )
+        for example in examples
+        for start, end in _uncut_sentences(example)
+    ]
+
+
+def _uncut_sentences(example: Example) -> list[Span]:
+    labels = (*(example.events or ()), *(example.entities or ()))
+    inside = {offset for label in labels for offset in range(label.start + 1, label.end)}
+    sentences: list[Span] = []
+    for start, end in split_sentences(example.text):
+        sentences.append((sentences.pop()[0] if start in inside and sentences else start, end))
+    return sentences
+
+
+def _within(labels: Sequence[Label] | None, start: int, end: int) -> tuple[Label, ...] | None:
+    if labels is None:
+        return None
+    first, last = (bisect_left(labels, offset, key=lambda label: label.start) for offset in (start, end))
+    return tuple(Label(label.type, label.start - start, label.end - start) for label in labels[first:last])

@@ -1,0 +1,62 @@
+"""The user's event and entity types."""
+
+from pathlib import Path
+from typing import Literal
+
+import regex
+from pydantic import BaseModel, ConfigDict, Field
+
+Kind = Literal["proper_nouns", "numerals", "ordinals", "dates", "noun_phrases"]
+
+_NAME_WORD = regex.compile(
+    r"\p{Lu}{2,}s(?!\p{Ll}) | \p{Lu}+(?=\p{Lu}\p{Ll}) | \p{Lu}[\p{Lu}\p{M}]*[\p{Ll}\p{M}]* | [\p{L}\p{M}--\p{Lu}]+ | \p{N}+",
+    regex.VERBOSE | regex.V1,
+)
+
+
+class _Type(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    words: tuple[str, ...] = ()
+    """Verbalizers. If there are none, training takes them from the type's name and examples."""
+    description: str = ""
+    threshold: float | None = Field(None, ge=0, le=1)
+    """The least score of a mention."""
+
+
+class EventType(_Type):
+    keywords: tuple[str, ...] = ()
+    """Known triggers."""
+
+
+class EntityType(_Type):
+    terms: tuple[str, ...] = ()
+    """Known names."""
+    candidates: tuple[Kind, ...] = ()
+    """The kinds of span that it can be. If there are none, training infers them."""
+
+
+class Ontology(BaseModel):
+    """Types by name, in the order of the file."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    events: dict[str, EventType] = {}
+    entities: dict[str, EntityType] = {}
+
+
+def load_ontology(path: str | Path) -> Ontology:
+    """Read a YAML file or URL. A UsageError lists all that is wrong with it."""
+    from clozetag.examples.ontology_file import read_ontology  # Loading a model needs no YAML or storage.
+
+    return read_ontology(path)
+
+
+def name_words(name: str) -> list[str]:
+    """A name's words in lower case, however it is spelled: Commerce_buy, DataBreach, Justice.Fine."""
+    return [word.lower() for word in _NAME_WORD.findall(name)]
+
+
+def name_key(name: str) -> str:
+    """What the spellings of one name have in common. Signs that tell names apart (C++, C#) stay."""
+    return regex.sub(r"[\s_.:/-]", "", name).casefold()

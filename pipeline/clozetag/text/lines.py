@@ -1,0 +1,75 @@
+"""Telling a line break that ends a headline, item or paragraph from one that only wraps a sentence."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from clozetag.document import Span
+from clozetag.text.abbreviations import word_set
+
+_ITEM = re.compile(r"[-*+–—>]+\s|[•·▪◦‣●■|]|#+\s|={2,}|-{3,}|\(?(?:\d{1,2}|[a-z])[.)]\s|[A-Z][\w-]{1,14}:\s")
+_UNFINISHED = word_set(
+    "a an the of in on at to for from by with and or but that as than its his her their is are was were has had"
+)
+# Text is wrapped at a width within these bounds. A longer line is a paragraph; shorter ones are a list.
+_NARROWEST, _WIDEST = 30, 132
+# Proportional type and ragged wrapping leave a line somewhat short of its paragraph's widest.
+_FULL = 0.8
+
+
+def passages(text: str) -> Iterator[Span]:
+    """Stretches of text that no sentence crosses. Together they hold everything but some white space."""
+    for paragraph in _paragraphs(text):
+        start = paragraph[0][0]
+        lines = [line for _, line in paragraph]
+        for index, ((offset, line), (next_offset, _)) in enumerate(pairwise(paragraph)):
+            if not _wraps(lines, index):
+                yield start, offset + len(line)
+                start = next_offset
+        offset, line = paragraph[-1]
+        yield start, offset + len(line)
+
+
+def _paragraphs(text: str) -> Iterator[list[tuple[int, str]]]:
+    """Runs of lines that are not blank, each line with its offset and without its trailing space."""
+    paragraph: list[tuple[int, str]] = []
+    offset = 0
+    for whole in text.splitlines(keepends=True):
+        if line := whole.rstrip():
+            paragraph.append((offset, line))
+        if paragraph and (not line or whole[-1] in "\f\u2029"):
+            yield paragraph
+            paragraph = []
+        offset += len(whole)
+    if paragraph:
+        yield paragraph
+
+
+def _wraps(lines: list[str], index: int) -> bool:
+    """Whether the sentence may go on from this line into the next. Its punctuation is judged later."""
+    line, following = lines[index], lines[index + 1].lstrip()
+    if _ITEM.match(following) or line[-1] == ":" or line[0] == "#" or "\t" in line.lstrip():
+        return False
+    last = line.rsplit(maxsplit=1)[-1]
+    if line[-1] in ",(&" or (last in _UNFINISHED and len(line) > len(last)):
+        return True
+    nearby = lines[max(0, index - 2) : index + 4]
+    width = max(map(len, nearby))
+    if following[0].islower():
+        # Short lines in lower case with no stop among them are a list: "aspirin", "metformin".
+        return width >= _NARROWEST or any(other[-1] in ".!?," for other in nearby)
+    if not _NARROWEST <= width <= _WIDEST:
+        return False
+    # A line was wrapped only if the next word had no room on it.
+    if len(line) + 1 + len(following.split(maxsplit=1)[0]) < _FULL * width:
+        return False
+    if index == 0 and _is_headline(line):
+        return False
+    # Headlines one below the other are as long as wrapped lines, but they never come to a stop.
+    ahead = lines[index + 1 : index + 8]
+    return any(other[0].islower() or other.rstrip("\"'”’)")[-1:] in (".", "!", "?") for other in ahead)
+
+
+def _is_headline(line: str) -> bool:
+    words = [word for word in line.split() if len(word) > 3]
+    return len(words) > 2 and "," not in line and not any(word[0].islower() for word in words)

@@ -1,0 +1,135 @@
+"""Words with their parts of speech, from spaCy's tokenizer and tagger."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from clozetag.text import pos_network
+from clozetag.text.pos_model import copy_pos_model, load_pos_model, pos_model_folder
+from clozetag.text.words import INVISIBLE, Word, is_headline, word_spans
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+__all__ = ["PosTagger", "copy_pos_model", "pos_model_folder"]
+
+# spaCy's attribute ruler does this with a matcher, and needs the parser to tell AUX and SCONJ apart.
+_UNIVERSAL = {
+    tag: pos
+    for pos, tags in {
+        "PROPN": "NNP NNPS",
+        "NOUN": "NN NNS",
+        "ADJ": "JJ JJR JJS AFX",
+        "VERB": "VB VBD VBG VBN VBP VBZ",
+        "AUX": "MD",
+        "ADV": "RB RBR RBS WRB",
+        "ADP": "IN RP",
+        "DET": "DT PDT WDT",
+        "PRON": "PRP PRP$ WP WP$ EX",
+        "NUM": "CD",
+        "CCONJ": "CC",
+        "PART": "POS TO",
+        "INTJ": "UH",
+        "SYM": "$ SYM",
+        "PUNCT": "'' `` , . : -LRB- -RRB- HYPH NFP",
+    }.items()
+    for tag in tags.split()
+}
+
+_COLUMNS = [*pos_network.FEATURES, "IDX", "LENGTH"]
+_SPACE_AFTER, _IS_SPACE, _START, _LENGTH = map(_COLUMNS.index, ("SPACY", "IS_SPACE", "IDX", "LENGTH"))
+
+# Invisible characters count as spaces, but for a soft hyphen or joiner within a word.
+_UNSEEN = regex.compile(rf"(?! )(?!(?<=\w)[\xad\u200c\u200d\u2060]\w)[{INVISIBLE}]")
+_CUT = re.compile(
+    r"""
+      (?<!\S) (?P<long>\S{80,}+)             # spaCy's tokenizer is quadratic in the length of these
+    | (?<=\S) (?=[\[<{(|])                   # it leaves markup and footnote marks attached: Oslo.[2]
+    | (?<=[\]>})|]) (?=\w)
+    | (?<=[\u0300-\u036f]) (?=[.,-])         # and punctuation after a combining accent
+    """,
+    re.VERBOSE,
+)
+# spaCy remembers every distinct word, so it starts afresh after this many.
+_VOCABULARY_LIMIT = 150_000
+
+
+class PosTagger:
+    """Tags on one thread, in time linear in the text. A sentence's words never depend on the others."""
+
+    def __init__(self, folder: Path) -> None:
+        self._nlp = load_pos_model(folder)
+        self._labels: Sequence[str] = self._nlp.pipe_labels["tagger"]
+        self._network = pos_network.PosNetwork(self._nlp) if pos_network.is_supported(self._nlp) else None
+        self._folder = folder
+
+    def words(self, sentences: Sequence[str]) -> list[list[Word]]:
+        """Each sentence's words, with offsets into it as given. White space is no word."""
+        if not sentences:
+            return []
+        if len(self._nlp.vocab) > _VOCABULARY_LIMIT:
+            self._nlp = load_pos_model(self._folder)
+        plain = [_plain(sentence) for sentence in sentences]
+        tables = [self._tokenize(sentence) for sentence in plain]
+        lengths = [len(table) for table in tables]
+        table = np.concatenate(tables)
+        starts, ends = table[:, _START].tolist(), (table[:, _START] + table[:, _LENGTH]).tolist()
+        bounds = list(pairwise(accumulate(lengths, initial=0)))
+        if self._network:
+            indices = self._network.predict(table[:, : len(pos_network.FEATURES)], lengths)
+            tags = [self._labels[index] for index in indices.tolist()]
+        else:
+            tags = [tag for pair in zip(plain, tables, strict=True) for tag in self._spacy_tags(*pair)]
+        return [
+            [
+                Word(start, end, sentence[start:end], _UNIVERSAL.get(tag, "X"), tag)
+                for start, end, tag in zip(starts[a:b], ends[a:b], tags[a:b], strict=True)
+            ]
+            for sentence, (a, b) in zip(sentences, bounds, strict=True)
+        ]
+
+    def _tokenize(self, sentence: str) -> NDArray[np.uint64]:
+        """A row of _COLUMNS for each word, as if one space stood wherever any white space does."""
+        tables = []
+        for offset, piece in self._pieces(sentence):
+            tables.append(piece.to_array(_COLUMNS))
+            if offset:
+                tables[-1][:, _START] += offset
+        table = np.concatenate(tables)
+        return table[table[:, _IS_SPACE] == 0]
+
+    def _pieces(self, sentence: str) -> Iterator[tuple[int, "Doc"]]:
+        from spacy.tokens import Doc
+
+        start = 0
+        for cut in _CUT.finditer(sentence):
+            yield start, self._nlp.tokenizer(sentence[start : cut.start()])
+            if run := cut["long"]:
+                edges = sorted({0, len(run), *(edge for span in word_spans(run) for edge in span)})
+                words = [run] if run.startswith(("http", "www.")) else [run[a:b] for a, b in pairwise(edges)]
+                yield cut.start(), Doc(self._nlp.vocab, words, [False] * len(words))
+            start = cut.end()
+        yield start, self._nlp.tokenizer(sentence[start:])
+
+    def _spacy_tags(self, sentence: str, table: NDArray[np.uint64]) -> list[str]:
+        from spacy.tokens import Doc
+
+        words = [sentence[start : start + length] for start, length in table[:, [_START, _LENGTH]].tolist()]
+        document = Doc(self._nlp.vocab, words, table[:, _SPACE_AFTER].astype(bool).tolist())
+        return [token.tag_ for token in self._nlp(document)]
+
+
+def _plain(sentence: str) -> str:
+    """The sentence as the tagger should read it, with every character where it was."""
+    if is_headline(sentence):
+        # The tagger takes a capital for a name's. Without any, it goes by the words themselves.
+        sentence = sentence.replace("İ", "I").lower()  # The one letter that would grow.
+    if not sentence.isprintable() or "\ufffd" in sentence:
+        sentence = _UNSEEN.sub(" ", sentence)
+    return sentence

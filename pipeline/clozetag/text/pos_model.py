@@ -1,0 +1,72 @@
+"""Finding, copying and loading the spaCy pipeline that tags parts of speech."""
+
+import shutil
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from clozetag.errors import ClozetagError, UsageError
+from clozetag.text.conda import fetch_package
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+DEFAULT_POS_MODEL = "en_core_web_sm"
+_FETCHABLE = ("en_core_web_sm", "en_core_web_md", "en_core_web_lg")
+_VERSION = "3.8.*"
+_COMPONENTS = ("tok2vec", "transformer", "tagger")
+_PARTS = ("config.cfg", "meta.json", "LICENSE", "LICENSES_SOURCES", "tokenizer", "vocab", *_COMPONENTS)
+
+
+def pos_model_folder(name_or_path: str | Path = DEFAULT_POS_MODEL) -> Path:
+    """The pipeline in that folder, else in the installed package of that name, else fetched once."""
+    name = str(name_or_path)
+    if Path(name).expanduser().is_dir():
+        return _pipeline_in(Path(name).expanduser())
+    if name.isidentifier() and (package := find_spec(name)) and package.origin:
+        return _pipeline_in(Path(package.origin).parent)
+    if name not in _FETCHABLE:
+        raise UsageError(
+            f"The POS model {name!r} is neither a folder nor an installed spaCy package. "
+            f"Name one of those, or one that can be fetched: {', '.join(_FETCHABLE)}."
+        )
+    try:
+        unpacked = fetch_package(f"spacy-model-{name}", _VERSION, "noarch")
+    except ClozetagError as error:
+        raise ClozetagError(
+            f"{error} Without a network, install spaCy's {name} package or name a folder that holds it."
+        ) from error
+    return _pipeline_in(unpacked / "site-packages" / name)
+
+
+def _pipeline_in(folder: Path) -> Path:
+    # A package keeps its pipeline one level down, in a folder named with the version.
+    for config in (folder / "config.cfg", *sorted(folder.glob("*/config.cfg"))):
+        if config.is_file() and (config.parent / "tagger").is_dir():
+            return config.parent.absolute()
+    raise UsageError(f"{folder} holds no spaCy pipeline with a tagger. Name one such as {DEFAULT_POS_MODEL}.")
+
+
+def copy_pos_model(source: Path, target: Path) -> None:
+    """Copy, byte for byte, the files that tagging reads. They are text, msgpack and arrays: no pickle."""
+    for part in _PARTS:
+        for file in (source / part, *(source / part).rglob("*")):
+            if file.is_file():
+                copy = target / file.relative_to(source)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)
+
+
+def load_pos_model(folder: Path) -> "Language":
+    import spacy
+
+    try:
+        pipeline = spacy.util.load_config(folder / "config.cfg")["nlp"]["pipeline"]
+        unused = [name for name in pipeline if name not in _COMPONENTS]
+        # The stored strings give names to hashes, and only the tags' names are needed.
+        nlp = spacy.load(folder, exclude=[*unused, "strings"])
+    except (OSError, ValueError, KeyError) as error:
+        raise UsageError(f"The POS model in {folder} cannot be loaded: {error}. Copy it again.") from error
+    for label in nlp.pipe_labels["tagger"]:
+        nlp.vocab.strings.add(label)
+    return nlp

@@ -1,0 +1,78 @@
+"""Splitting text into sentences by rule, in time linear in its length."""
+
+import re
+from collections.abc import Iterator
+
+from clozetag.document import Span
+from clozetag.text.abbreviations import ends_sentence
+from clozetag.text.lines import passages
+
+# A run of stops, with the quotes, brackets and footnote marks that close it. Tokenised text sets these off
+# by a space; a straight quote there may as well open the next sentence, so `_boundaries` counts those.
+_ENDING = re.compile(
+    r"""
+    (?P<stop>[.!?…。！？؟।]++)
+    (?: ["'”’»)\]」』] | \[\w{1,3}\] | \[[a-z ]{1,24}\] | [ ](?:[)\]”]|'')(?!\w) )*+
+    """,
+    re.VERBOSE,
+)
+_NEXT_WORD = re.compile(
+    r"""\s++ (?P<opening>(?:["'“‘«(\[`¿¡*_]\s?){0,4}) (?P<word>\w{1,20}\.?|\S)""", re.VERBOSE
+)
+_LAST_WORD = re.compile(r"(?:[^\W_]|\.)*\Z")
+_LOOSE_QUOTE = re.compile(r' "(?!\S)')
+_LONGEST_ABBREVIATION = 10
+
+
+def split_sentences(text: str) -> list[Span]:
+    """Spans that cover every character but white space once, in order. None starts or ends in white space.
+
+    A sentence may be of any length.
+    """
+    spans = []
+    for offset, end in passages(text):
+        passage = text[offset:end]
+        start = 0
+        for boundary in (*_boundaries(passage), len(passage)):
+            sentence = passage[start:boundary].lstrip()
+            if sentence:
+                first = offset + boundary - len(sentence)
+                spans.append((first, first + len(sentence.rstrip())))
+            start = boundary
+    return spans
+
+
+def _boundaries(passage: str) -> Iterator[int]:
+    start = 0
+    quotes, counted_to = 0, 0
+    for ending in _ENDING.finditer(passage):
+        end = ending.end()
+        if ending["stop"][0] in "。！？":
+            yield (start := end)
+            continue
+        if _LOOSE_QUOTE.match(passage, end):
+            quotes += passage.count('"', counted_to, end)
+            counted_to = end
+            end += 2 * (quotes % 2)
+        following = _NEXT_WORD.match(passage, end)
+        if following and _is_boundary(passage, start, ending, following):
+            yield (start := end)
+
+
+def _is_boundary(passage: str, start: int, ending: re.Match[str], following: re.Match[str]) -> bool:
+    """Whether the sentence that began at `start` ends with these stops."""
+    stop, at, after = ending["stop"], ending.start(), following["word"]
+    if after in ",;:.!?)]…":
+        return False
+    if stop != ".":
+        if after[0].islower() or after in "-–—":
+            return False
+        # "Jeopardy! (1984)" goes on, and so does "well... I suppose".
+        return "(" not in following["opening"] and (stop[-1] in "!?" or after != "I")
+    lookback = passage[max(start, at - _LONGEST_ABBREVIATION) : at]
+    before = _LAST_WORD.search(lookback.removesuffix(" "))[0]  # type: ignore[index]
+    if before.isdigit() and len(before) < 3 and at - start < 5 and lookback.strip() == before:
+        return False  # The number of a list's item.
+    if after[0].islower() and ending.end() > at + 1:
+        return False  # '"We stay." he said', "(and so on.) and"
+    return ends_sentence(before, after)

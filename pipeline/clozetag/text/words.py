@@ -1,0 +1,53 @@
+"""Words as offsets: the record that the POS tagger returns, and a quick split that needs no model."""
+
+from typing import NamedTuple
+
+import regex
+
+from clozetag.document import Span
+
+# White space, controls, zero-width and other format characters, lone surrogates, and U+FFFD.
+INVISIBLE = r"\s\p{Cc}\p{Cf}\p{Cs}\p{Z}\ufffd"
+
+# Scripts written without spaces count a character as a word, as the encoders' tokenizers do.
+_LETTER = r"[[\p{L}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}]]"
+_WORD = regex.compile(
+    rf"""
+      (?<=[\p{{L}}\p{{N}}\p{{M}}]) ['’][sS] (?![\p{{L}}\p{{N}}\p{{M}}])
+    | {_LETTER}++ (?: \p{{M}}++ {_LETTER}*+                  # accents stay with their letter
+                    | [\xad\u200c\u200d\u2060]++ {_LETTER}++  # soft hyphens and joiners inside a word
+                    | (?<=\d) [.,] \d {_LETTER}*+ )*+         # 1,200.50
+    | [^{INVISIBLE}\p{{M}}] \p{{M}}*+
+    """,
+    regex.VERBOSE | regex.V1,
+)
+_LOWER_CASE_WORD = regex.compile(r"(?<!\S)(?!with\b|from\b|into\b|over\b)\p{Ll}{4}")
+
+
+class Word(NamedTuple):
+    """A word or punctuation mark of a sentence, with its part of speech."""
+
+    start: int
+    end: int
+    text: str
+    pos: str
+    """The coarse, universal tag: PROPN."""
+    tag: str
+    """The Penn Treebank tag: NNP."""
+
+
+def word_spans(sentence: str) -> list[Span]:
+    """Words and punctuation marks, in order. Hyphens and 's stand alone; invisible characters are no word."""
+    return [match.span() for match in _WORD.finditer(sentence)]
+
+
+def is_headline(sentence: str) -> bool:
+    """Whether it is in capitals or Title Case, so that a capital says nothing about a word."""
+    if _LOWER_CASE_WORD.search(sentence):
+        return False
+    words = [word for word in sentence.split(maxsplit=40)[:40] if word[0].isupper()]
+    if sentence.isupper():
+        return len(words) > 1
+    # Lists of names, and tables of names and numbers, are all capitalised too.
+    marks = sum(character in ",;(" or character.isdigit() for character in sentence[:400])
+    return len(words) > 3 and marks * 4 < len(words) and not sentence.endswith(".")
