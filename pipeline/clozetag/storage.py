@@ -176,7 +176,7 @@ def _public_parameter(parameter: str) -> str:
     name, equals, value = parameter.partition("=")
     if not parameter or (equals and _SIGNING_PARAMETER.search(name)):
         return ""
-    if name.lower() in _PLAIN_PARAMETERS:
+    if name.lower() in _PLAIN_PARAMETERS or re.fullmatch("~[0-9a-f]{12}", value or name):
         return parameter
     # It may tell two files apart, and it may be a secret: a digest serves both.
     digest = hashlib.sha256(parameter.encode(errors="replace")).hexdigest()[:12]

@@ -108,7 +108,7 @@ class Columns:
             key = cells[self._key]
             numbered = _DIGIT.search(key) and abs(len(key) - len(first[self._key])) <= 1
             prose = not self._header.spaced and any(cell.startswith(" ") for cell in cells)
-            if not self.quotes_may_be_text and (prose or not numbered):
+            if not self.quotes_may_be_text and (prose or not (numbered or len(lines) + self._width > 4)):
                 return False
         return True
 

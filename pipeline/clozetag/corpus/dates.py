@@ -57,6 +57,10 @@ def _parse(text: str, order: DateOrder | None) -> datetime.date | None:
         return datetime.date(*map(int, match.groups()))
     if match := _EPOCH.fullmatch(text):  # Seconds since 1970, or their thousandths and so on.
         return datetime.datetime.fromtimestamp(int(match[1]), datetime.UTC).date()
+    if re.fullmatch(r"\d{5}(?:[.,]\d+)?", text):  # Spreadsheets count days from 1900 or from 1904.
+        raise RowError(
+            "the date is a spreadsheet's count of days; format the column as dates, and save again"
+        )
     return _from_words(text, order)
 
 
@@ -72,10 +76,10 @@ def _from_numbers(first: str, second: str, third: str, mark: str, order: DateOrd
                 f"the date {first}{mark}{second}{mark}{third} is ambiguous; "
                 "set `date_order` to dmy, mdy or ymd"
             )
-        order = "mdy" if two > 12 else "dmy"
+        order = "mdy" if two > 12 and mark != "." else "dmy"
     day, month = (one, two) if order == "dmy" else (two, one)
     if month > 12 >= day:
-        raise RowError(f"the date does not fit `date_order={order}`; write it as 2026-03-31")
+        raise RowError(f"the date is not in the order {order}; set `date_order`, or write it as 2026-03-31")
     return datetime.date(_year(third), month, day)
 
 

@@ -89,7 +89,7 @@ def _rows(feed: _Feed, position: int, columns: Columns, settings: ReadSettings) 
         if cells is None:
             return
         lines = feed.taken
-        if len(lines) > 1 and not columns.fits(cells):
+        if len(lines) > 1 and not columns.fits(cells) and columns.rows_follow(lines):
             position += yield from _recover(feed, position, columns, settings, long=False)
             continue
         if len(lines) > 1 and settings.quotes == "auto" and columns.are_rows(lines):
@@ -130,7 +130,7 @@ def _recover(
         while quotes % 2 and (line := feed.next_line()):
             count, quotes = count + 1, quotes + _quotes(line)
         feed.ended = quotes % 2 == 1
-    elif count == 1 and (not feed.ended or first[-1] in "\r\n"):
+    elif count == 1 and (not feed.ended or first[-1] in "\r\n" or columns.quotes_may_be_text):
         yield from columns.line_by_line(lines, position)
         return 1
     elif not feed.ended and columns.starts_row(lines[-1], first):

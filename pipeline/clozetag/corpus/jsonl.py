@@ -69,6 +69,10 @@ def _parse(content: str) -> dict[str, Any]:
     try:
         value, end = _decode(content)
     except json.JSONDecodeError as error:
+        if content.startswith(("#", "//", "```")):
+            raise RowError("a comment or a code fence, which JSON Lines cannot hold; remove it") from None
+        if error.msg.startswith("Expecting property") and content[error.pos :].startswith("}"):
+            raise RowError(f"not valid JSON: a comma before column {error.pos + 1}; remove it") from None
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
         raise _SyntaxError(f"not valid JSON: {cause} at column {error.pos + 1}; mend the line") from None
     except RecursionError:

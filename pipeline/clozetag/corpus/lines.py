@@ -16,7 +16,7 @@ UNDECODABLE = "bytes that are not valid"
 EXCERPT_CHARS = 200
 
 _MARK = "clozetag-mark"
-codecs.register_error(_MARK, lambda error: (BAD_BYTE, error.end))  # type: ignore[attr-defined]
+codecs.register_error(_MARK, lambda error: (BAD_BYTE, error.end))
 
 
 class UnreadableError(Exception):
