@@ -1,6 +1,8 @@
 """Switches off the libraries' telemetry. They read these variables on import, so this runs first."""
 
+import contextlib
 import os
+from pathlib import Path
 
 SWITCHES = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
@@ -16,3 +18,16 @@ def switch_off_telemetry() -> None:
     """A variable that the user has set is left alone. Ray's probes have no switch: see cluster.embedded."""
     for name, value in SWITCHES.items():
         os.environ.setdefault(name, value)
+    if on_ec2(Path("/sys")):
+        # Elsewhere `storage` forbids the metadata address. Here it is how a role opens the S3 that the
+        # user names, and boto asks it only then.
+        os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "false")
+
+
+def on_ec2(sys_folder: Path) -> bool:
+    """From what the firmware (Nitro) or hypervisor (Xen) says, without the network."""
+    for file, start in (("class/dmi/id/sys_vendor", b"amazon ec2"), ("hypervisor/uuid", b"ec2")):
+        with contextlib.suppress(OSError):
+            if (sys_folder / file).read_bytes().lower().startswith(start):
+                return True
+    return False

@@ -8,18 +8,11 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
-QUIET = {
-    "RAY_DATA_DISABLE_PROGRESS_BARS": "1",
-    "RAY_DISABLE_DOCKER_CPU_WARNING": "1",
-    "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",
-}
-
 
 @contextlib.contextmanager
 def connected(**options: Any) -> Iterator[None]:
-    """`ray.init(**options)` for the length of the block."""
-    for name, value in QUIET.items():
-        os.environ.setdefault(name, value)
+    """`ray.init(**options)` for the length of the block. Workers' output is not echoed here."""
+    os.environ.setdefault("RAY_DATA_DISABLE_PROGRESS_BARS", "1")
     import ray
 
     on_sigterm = signal.getsignal(signal.SIGTERM)

@@ -48,6 +48,10 @@ def _environment(scratch: Path) -> dict[str, str]:
         "GLOO_SOCKET_IFNAME": LOOPBACK_INTERFACE,
         "NCCL_SOCKET_IFNAME": LOOPBACK_INTERFACE,
         "TMPDIR": str(scratch),
+        "RAY_enable_metrics_collection": "0",
+        "RAY_task_events_report_interval_ms": "0",
+        # Ray Train asks the API server about its actors. Told of none, it gives up at once, not in 40 s.
+        "RAY_API_SERVER_ADDRESS": "none://",
     }
 
 
@@ -58,12 +62,17 @@ def _bare_node() -> Iterator[None]:
     The API server starts even without a dashboard, and asks three cloud metadata addresses where it
     runs, even with usage statistics off. A release that renames one of these fails here, not silently.
     """
-    from ray._private import node, ray_constants
+    from ray._private import node, ray_constants, utils
+    from ray._private.accelerators import tpu
 
     with (
         mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
         mock.patch.object(node.Node, "start_api_server"),
         mock.patch.object(node.Node, "start_monitor"),
         mock.patch.object(node.Node, "start_log_monitor"),
+        # The node's agent cannot be left out, but runs none of its modules if the dashboard seems absent.
+        mock.patch.object(utils, "get_dashboard_dependency_error", return_value=ImportError()),
+        # Any /dev/accel* device, such as a laptop's NPU, makes Ray ask Google's metadata host about TPUs.
+        mock.patch.object(tpu.TPUAcceleratorManager, "get_current_node_num_accelerators", return_value=0),
     ):
         yield

@@ -1,13 +1,13 @@
 """A temporary folder that goes away however its process ends."""
 
 import contextlib
-import fcntl
-import os
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+
+from clozetag.cluster.locks import locked
 
 PREFIX = "clozetag-tmp-"
 # `read` returns when the pipe closes, as it does on SIGKILL. The pause lets other writers die first.
@@ -20,7 +20,7 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
     parent = parent or Path(tempfile.gettempdir())
     parent.mkdir(parents=True, exist_ok=True)
     for abandoned in parent.glob(PREFIX + "*"):
-        with contextlib.suppress(OSError), _locked(abandoned):
+        with contextlib.suppress(OSError), locked(abandoned):
             shutil.rmtree(abandoned)
     with contextlib.ExitStack() as stack:
         folder = _new_folder(parent, stack)
@@ -42,16 +42,6 @@ def _new_folder(parent: Path, stack: contextlib.ExitStack) -> Path:
         folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=parent))
         # Until it is locked, another process may take it for abandoned.
         with contextlib.suppress(BlockingIOError, FileNotFoundError):
-            stack.enter_context(_locked(folder))
+            stack.enter_context(locked(folder))
             if folder.exists():
                 return folder
-
-
-@contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        yield
-    finally:
-        os.close(descriptor)

@@ -5,16 +5,17 @@ import os
 import sys
 from collections.abc import Iterator
 
+from clozetag.cluster.embedded import embedded_ray
+from clozetag.cluster.joined import joined_ray
+
 
 @contextlib.contextmanager
 def ray_session() -> Iterator[None]:
     """Join the cluster of `RAY_ADDRESS` or of the job, else start Ray here for the length of the block.
 
-    A Ray that the caller has started already is used as it is, and left running.
+    A Ray that the caller has started already is used as it is, and left running. Give a
+    `TorchTrainer` the config of `cluster.torch_backend`, or its workers listen on every interface.
     """
-    from clozetag.cluster.embedded import embedded_ray
-    from clozetag.cluster.joined import joined_ray
-
     if "ray" in sys.modules and sys.modules["ray"].is_initialized():
         yield
         return

@@ -11,6 +11,7 @@ from typing import Any
 
 import yaml
 
+from clozetag import storage
 from clozetag.errors import UsageError
 
 MAX_BYTES = 20_000_000
@@ -42,12 +43,14 @@ class YamlFile:
 
 
 def read_yaml(path: str | Path) -> YamlFile:
+    """`path` may be a URL."""
+    name = str(path) if storage.scheme(path) == "file" else storage.public_name(path)
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with storage.open_url(path) as file:
             content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    return parse_yaml(content, str(path))
+    except Exception as error:  # The stores' errors share no base class.
+        raise UsageError(f"Cannot read {name}: {storage.describe(error, path)}. Check the path.") from None
+    return parse_yaml(content, name)
 
 
 def parse_yaml(content: bytes | str, name: str) -> YamlFile:

@@ -1,0 +1,22 @@
+#!/usr/bin/env python
+"""Train a model as a Ray job. Settings come from conf/train.yaml, then from key=value arguments.
+
+ray job submit jobs/train_models.py ontology=/data/ontology.yaml output=s3://news/models/v2
+"""
+
+import sys
+
+from clozetag.training.run import train
+from clozetag.training.settings import TrainSettings
+
+from clozetag.cli.exits import run_command
+from clozetag.cli.jobs import job_settings
+from clozetag.reporting.models import print_training
+
+
+def main() -> None:
+    print_training(train(job_settings(TrainSettings, "train.yaml", sys.argv[1:])).model_dump())
+
+
+if __name__ == "__main__":
+    run_command(main)

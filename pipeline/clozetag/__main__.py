@@ -1,0 +1,5 @@
+"""`python -m clozetag`."""
+
+from clozetag.cli.main import main
+
+main()

@@ -1,0 +1,38 @@
+"""Arguments that several commands share."""
+
+import os
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from clozetag.errors import UsageError
+
+Config = Annotated[str | None, typer.Option("--config", metavar="FILE", help="A YAML file of settings.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+Model = Annotated[
+    str | None,
+    typer.Option("--model", metavar="MODEL", help="A folder, URL or MLflow URI. Default: the starter model."),
+]
+Runtime = Annotated[str | None, typer.Option(metavar="NAME", help="auto (the default), fp32, bf16 or int8.")]
+
+
+def split_arguments(arguments: Sequence[str] | None) -> tuple[list[str], list[str]]:
+    """The paths and the `key=value` overrides. A path that exists, such as `dt=2024-05-01`, is a path."""
+    from clozetag.settings.loading import OVERRIDE
+
+    paths: list[str] = []
+    overrides: list[str] = []
+    for argument in arguments or ():
+        is_override = OVERRIDE.fullmatch(argument) and not os.path.exists(argument)
+        (overrides if is_override else paths).append(argument)
+    return paths, overrides
+
+
+def at_most_one(paths: Sequence[str], what: str) -> str | None:
+    if len(paths) > 1:
+        raise UsageError(
+            f"Expected one {what}, but got {len(paths)}: {', '.join(paths)}. Quote a path that holds spaces, "
+            "and write settings as key=value."
+        )
+    return paths[0] if paths else None

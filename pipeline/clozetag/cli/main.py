@@ -1,0 +1,54 @@
+"""The `clozetag` command."""
+
+from typing import Annotated, NoReturn
+
+import typer
+
+from clozetag.cli import models, nights
+from clozetag.cli.exits import run_command
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (
+    models.tag,
+    models.train,
+    models.evaluate,
+    nights.annotate,
+    nights.status,
+    nights.verify,
+    nights.forget,
+):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"clozetag {version('clozetag')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Tag events and named entities of your own types, from a few examples a type.
+
+    \b
+    Examples:
+      clozetag tag "Siemens bought Altair on Monday."
+      clozetag train ontology.yaml --examples examples.jsonl --output models/news
+      clozetag annotate corpus/ --model models/news --output out/news
+    """
+
+
+def main() -> NoReturn:
+    run_command(lambda: app(prog_name="clozetag"))

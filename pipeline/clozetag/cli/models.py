@@ -1,0 +1,125 @@
+"""The commands that make and try models. Each imports its work late, to keep `--help` quick."""
+
+import dataclasses
+import json
+import sys
+from typing import Annotated
+
+import typer
+
+from clozetag.cli.arguments import Config, Json, Model, Runtime, at_most_one, split_arguments
+from clozetag.errors import UsageError
+from clozetag.reporting.mentions import print_document
+from clozetag.reporting.models import print_evaluation, print_training
+
+MAX_TEXT_BYTES = 20_000_000
+
+
+def train(
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="ONTOLOGY [KEY=VALUE]...", help="The types, in YAML; then any settings."),
+    ] = None,
+    examples: Annotated[str | None, typer.Option(metavar="FILE", help="Labelled JSON Lines.")] = None,
+    corpus: Annotated[
+        list[str] | None, typer.Option(metavar="PATH", help="Raw text like what you will tag. Repeatable.")
+    ] = None,
+    recipe: Annotated[str | None, typer.Option(metavar="NAME", help="The training recipe.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="The random seed.")] = None,
+    output: Annotated[str | None, typer.Option(metavar="DIR", help="Where to write the model.")] = None,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Train a model for the types of an ontology.
+
+    \b
+    Example:
+      clozetag train ontology.yaml --examples examples.jsonl --output models/news
+    """
+    from clozetag.settings.loading import load_settings
+    from clozetag.training.settings import TrainSettings
+
+    paths, overrides = split_arguments(arguments)
+    flags = {"examples": examples, "corpus": corpus or None, "recipe": recipe, "seed": seed, "output": output}
+    ontology = at_most_one(paths, "ontology")
+    settings = load_settings(TrainSettings, config, overrides, {"ontology": ontology, **flags})
+
+    from clozetag.training import run
+
+    summary = run.train(settings)
+    if as_json:
+        print(summary.model_dump_json())
+    else:
+        print_training(summary.model_dump())
+
+
+def evaluate(
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="EXAMPLES [KEY=VALUE]...", help="Labelled JSON Lines; then any settings."),
+    ] = None,
+    model: Model = None,
+    runtime: Runtime = None,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Score a model on labelled examples, by exact span and type.
+
+    \b
+    Example:
+      clozetag evaluate held-out.jsonl --model models/news
+    """
+    from clozetag.evaluation.settings import EvaluateSettings
+    from clozetag.settings.loading import load_settings
+
+    paths, overrides = split_arguments(arguments)
+    flags = {"examples": at_most_one(paths, "file of examples"), "model": model, "runtime": runtime}
+    settings = load_settings(EvaluateSettings, config, overrides, flags)
+
+    from clozetag.evaluation import run
+
+    evaluation = run.evaluate(settings)
+    if as_json:
+        print(json.dumps(evaluation.as_json()))
+    else:
+        print_evaluation(evaluation.as_json(), evaluation.mlflow_hint)
+
+
+def tag(
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="[TEXT]", help="Left out, or `-`: standard input.")
+    ] = None,
+    model: Model = None,
+    runtime: Runtime = None,
+    as_json: Json = False,
+) -> None:
+    """Tag one text and show its events and entities.
+
+    \b
+    Examples:
+      clozetag tag "Siemens bought Altair on Monday."
+      clozetag tag --model models/news --json < article.txt
+    """
+    text = " ".join(words) if words and words != ["-"] else _standard_input()
+
+    from clozetag.model.tagger import Tagger
+
+    (document,) = Tagger.load(model, runtime=runtime or "auto").tag([text])
+    if as_json:
+        print(json.dumps(dataclasses.asdict(document)))
+    else:
+        print_document(document)
+
+
+def _standard_input() -> str:
+    if sys.stdin.isatty():
+        raise UsageError('Give the text, as in `clozetag tag "Siemens bought Altair."`, or pipe it in.')
+    content = sys.stdin.buffer.read(MAX_TEXT_BYTES + 1)
+    if len(content) > MAX_TEXT_BYTES:
+        raise UsageError(
+            f"The text is over {MAX_TEXT_BYTES // 10**6} MB. Use `clozetag annotate` for a corpus."
+        )
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise UsageError(f"Standard input is not UTF-8 (at byte {error.start}). Convert it first.") from None

@@ -1,0 +1,35 @@
+"""What `train` and `evaluate` print."""
+
+import shlex
+from collections.abc import Mapping
+from typing import Any
+
+from rich.table import Table
+
+from clozetag.reporting.terminal import out, plain
+
+SCORES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
+
+
+def print_training(summary: Mapping[str, Any]) -> None:
+    model = str(summary["model"])
+    out.print(plain(f"Trained {model} in {summary['seconds']:.0f} s (model {summary['model_id']})."))
+    out.print(plain(f'Try it: clozetag tag --model {shlex.quote(model)} "Your text."'))
+    out.print(plain(summary["mlflow_hint"]))
+
+
+def print_evaluation(evaluation: Mapping[str, Any], mlflow_hint: str) -> None:
+    for task in ("events", "entities"):
+        if scores := evaluation.get(task):
+            table = Table(task.capitalize(), box=None, pad_edge=False)
+            for heading in SCORES.values():
+                table.add_column(heading, justify="right")
+            for name, row in scores["by_type"].items():
+                table.add_row(plain(name), *_percentages(row))
+            table.add_row("all types", *_percentages(scores), style="bold")
+            out.print(table, "")
+    out.print(plain(mlflow_hint))
+
+
+def _percentages(scores: Mapping[str, Any]) -> list[str]:
+    return [f"{100 * scores[name]:.1f}" for name in SCORES]

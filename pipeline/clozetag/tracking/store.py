@@ -1,0 +1,99 @@
+"""Where runs go, and opening that place."""
+
+import hashlib
+import os
+import shlex
+import shutil
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from platformdirs import user_data_path
+
+from clozetag.cluster.locks import locked
+from clozetag.cluster.paths import lasting_path
+from clozetag.cluster.scratch import scratch_folder
+from clozetag.storage import describe, redact
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+SQLITE = "sqlite:///"
+# By default MLflow waits four minutes for a server that is down.
+CLIENT_DEFAULTS = {
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "5",
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
+    "MLFLOW_ARTIFACT_UPLOAD_DOWNLOAD_TIMEOUT": "120",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "MLFLOW_UV_AUTO_DETECT": "false",
+    "AWS_EC2_METADATA_DISABLED": "true",  # For artifacts on S3. On EC2, `privacy` has set it to false.
+}
+
+
+@dataclass(frozen=True)
+class Store:
+    uri: str = field(repr=False)
+    """It may hold a password: show `name`."""
+
+    @classmethod
+    def from_environment(cls) -> "Store":
+        uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{SQLITE}{user_data_path('clozetag') / 'mlflow.db'}"
+        if uri.startswith(SQLITE):
+            uri = SQLITE + lasting_path(uri.removeprefix(SQLITE), "The database of MLFLOW_TRACKING_URI")
+        return cls(uri.rstrip("/"))
+
+    @property
+    def name(self) -> str:
+        return redact(self.uri)
+
+    @property
+    def key(self) -> str:
+        """Names this store's files on this machine. A new password leaves it as it is."""
+        return hashlib.sha256(self.name.encode()).hexdigest()[:16]
+
+    @property
+    def database(self) -> Path | None:
+        return Path(self.uri.removeprefix(SQLITE).partition("?")[0]) if self.uri.startswith(SQLITE) else None
+
+    @property
+    def artifacts(self) -> Path | None:
+        """Beside an SQLite file, as MLflow would put them under whatever the current folder is."""
+        return self.database.parent / "artifacts" if self.database else None
+
+    def hint(self, experiment_id: str, run_id: str) -> str:
+        if self.uri.startswith("http"):
+            return f"MLflow run: {self.name}/#/experiments/{experiment_id}/runs/{run_id}"
+        program = "mlflow" if shutil.which("mlflow") else str(Path(sys.executable).with_name("mlflow"))
+        command = shlex.join([program, "ui", "--backend-store-uri", self.name])
+        return f"MLflow run {run_id}. Open it with: MLFLOW_DISABLE_TELEMETRY=true {command}"
+
+    def client(self) -> "MlflowClient":
+        from mlflow import MlflowClient
+
+        if self.database and not self.database.exists():
+            self._create(self.database)
+        return MlflowClient(self.uri, os.environ.get("MLFLOW_REGISTRY_URI") or self.uri)
+
+    def _create(self, database: Path) -> None:
+        """Aside and under a lock: MLflow's migrations survive neither a kill nor a second process."""
+        from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+        with scratch_folder(database.parent) as scratch, locked(database.parent, wait=True):
+            if not database.exists():
+                fresh = scratch / database.name
+                SqlAlchemyStore(f"{SQLITE}{fresh}", str(self.artifacts)).engine.dispose()
+                fresh.rename(database)
+
+
+def client_defaults() -> dict[str, str]:
+    """Variables for MLflow's client that the user has not set."""
+    return {name: value for name, value in CLIENT_DEFAULTS.items() if name not in os.environ}
+
+
+def describe_failure(error: BaseException) -> str:
+    """The innermost cause, such as "Connection refused", without the layers of wrapping or any secret."""
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+    return describe(error)[:400].rstrip(".")
