@@ -74,7 +74,16 @@ def test_lines_of_a_broken_cell_do_not_become_documents(read):
 
 
 def test_quotes_in_a_plain_tsv_are_text(read):
-    texts = ['"No," she said.', '"It began', "Plain.", 'and so it ended."', '"Open', "Plain.", '"Last']
+    texts = [
+        '"No," she said.',
+        '"It began',
+        "Plain.",
+        'and so it ended."',
+        '"Open',
+        "Plain.",
+        '"All."',
+        '"Last',
+    ]
     content = "id\ttext\n" + "\n".join(f"{n}\t{text}" for n, text in enumerate(texts))
     assert [row.text for row in read("a.tsv", content).items] == texts
 

@@ -31,6 +31,7 @@ class Columns:
         # The column whose look tells a row from a line of prose.
         others = (index for index, name in enumerate(folded) if name not in texts)
         self._key = next(others, None) if self._id is None else self._id
+        self._never_quoted = False
         self._last_whole: list[str] | None = None
 
     def reader(self, lines: Iterable[str], *, strict: bool = True) -> Iterator[list[str]]:
@@ -51,6 +52,8 @@ class Columns:
 
     def record(self, position: int, cells: list[str], raw: str) -> Record | Reject | None:
         """None for an empty row, and for the header again, as in files joined with `cat`."""
+        if self.quotes_may_be_text and '"' in raw:
+            cells = self._tab_cells(cells, raw)
         if self._header.padded:
             cells = [cell.strip(" ") for cell in cells]
         if not (cells and cells[0].strip("\x1a").strip()) and not "".join(cells).strip("\x1a").strip():
@@ -111,6 +114,14 @@ class Columns:
             if not self.quotes_may_be_text and (prose or not (numbered or len(lines) + self._width > 4)):
                 return False
         return True
+
+    def _tab_cells(self, cells: list[str], raw: str) -> list[str]:
+        """A program that quotes leaves no quote in a bare cell. After one, "Hello" keeps its quotes."""
+        plain = self._plain(raw)
+        if len(plain) != len(cells) or any("\n" in cell or "\r" in cell for cell in cells):
+            return cells
+        self._never_quoted |= any('"' in cell and not cell.lstrip().startswith('"') for cell in plain)
+        return plain if self._never_quoted and not self._header.quoted else cells
 
     def _alone(self, line: str) -> list[str] | None:
         try:

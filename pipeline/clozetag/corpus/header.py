@@ -21,6 +21,7 @@ class Header:
     """From 1."""
     separator: str
     names: list[str]
+    quoted: bool
     spaced: bool
     """The file was typed with a space after each separator."""
     padded: bool
@@ -69,7 +70,7 @@ def _split(number: int, line: str, separator: str) -> Header:
         names.pop()
     if names:
         names[0] = names[0].removeprefix("#").strip() or names[0]
-    return Header(number, separator, names, separator + " " in line, " " + separator in line)
+    return Header(number, separator, names, '"' in line, separator + " " in line, " " + separator in line)
 
 
 def _filled(header: Header) -> int:
