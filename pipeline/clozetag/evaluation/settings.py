@@ -12,7 +12,7 @@ class EvaluateSettings(Settings):
     """A model's folder, URL or MLflow URI. Left out, the starter model."""
     runtime: Literal["auto", "fp32", "bf16", "int8"] = "auto"
     """The encoder's number format. `auto` is what `annotate` uses."""
-    types: list[str] = []
+    types: tuple[str, ...] = ()
     """Score only these types, for examples that were not labelled for all of the model's."""
     errors: str | None = None
     """A JSON Lines file or URL to write every wrong or missed mention to."""

@@ -78,9 +78,9 @@ class _Reader:
             return Example("")
         # Other keys are the user's own, but a misspelt section would pass for "not annotated".
         for key in row.keys() - {"text", *SECTIONS}:
-            if isinstance(row[key], list | dict) and (meant := get_close_matches(key, SECTIONS, 1, 0.7)):
-                if meant[0] not in row:
-                    self.problems.add(line, f"unknown key {quoted(key)}. Did you mean {meant[0]!r}?")
+            meant = get_close_matches(key, SECTIONS, 1, 0.7) if isinstance(row[key], list | dict) else []
+            if meant and meant[0] not in row:
+                self.problems.add(line, f"unknown key {quoted(key)}. Did you mean {meant[0]!r}?")
         text = _LONE_SURROGATE.sub("\ufffd", text)
         labels = {section: self.labels(text, row.get(section), section, line) for section in self.sections}
         return Example(text, labels.get("events"), labels.get("entities"), line)

@@ -9,7 +9,13 @@ from pydantic import BaseModel, ConfigDict, Field
 Kind = Literal["proper_nouns", "numerals", "ordinals", "dates", "noun_phrases"]
 
 _NAME_WORD = regex.compile(
-    r"\p{Lu}{2,}s(?!\p{Ll}) | \p{Lu}+(?=\p{Lu}\p{Ll}) | \p{Lu}[\p{Lu}\p{M}]*[\p{Ll}\p{M}]* | [\p{L}\p{M}--\p{Lu}]+ | \p{N}+",
+    r"""
+      \p{Lu}{2,} s (?!\p{Ll})                   # IPOs
+    | \p{Lu}+ (?=\p{Lu}\p{Ll})                  # the HTTP of HTTPServer
+    | \p{Lu} [\p{Lu}\p{M}]* [\p{Ll}\p{M}]*
+    | [\p{L}\p{M}--\p{Lu}]+
+    | \p{N}+
+    """,
     regex.VERBOSE | regex.V1,
 )
 

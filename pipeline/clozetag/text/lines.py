@@ -9,7 +9,8 @@ from clozetag.text.abbreviations import word_set
 
 _ITEM = re.compile(r"[-*+–—>]+\s|[•·▪◦‣●■|]|#+\s|={2,}|-{3,}|\(?(?:\d{1,2}|[a-z])[.)]\s|[A-Z][\w-]{1,14}:\s")
 _UNFINISHED = word_set(
-    "a an the of in on at to for from by with and or but that as than its his her their is are was were has had"
+    """a an the of in on at to for from by with and or but that as than its his her their is are was were has
+    had"""
 )
 # Text is wrapped at a width within these bounds. A longer line is a paragraph; shorter ones are a list.
 _NARROWEST, _WIDEST = 30, 132
@@ -52,7 +53,7 @@ def _wraps(lines: list[str], index: int) -> bool:
         return False
     last = line.rsplit(maxsplit=1)[-1]
     if line[-1] in ",(&" or (last in _UNFINISHED and len(line) > len(last)):
-        return True
+        return len(line) <= _WIDEST or not following[0].isupper()
     nearby = lines[max(0, index - 2) : index + 4]
     width = max(map(len, nearby))
     if following[0].islower():

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import islice, pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
 from clozetag.text import pos_network
-from clozetag.text.pos_model import copy_pos_model, load_pos_model, pos_model_folder
-from clozetag.text.words import INVISIBLE, Word, is_headline, word_spans
+from clozetag.text.headlines import is_headline, ordinary_case
+from clozetag.text.pos_model import copy_pos_model, known_words, load_pos_model, pos_model_folder
+from clozetag.text.words import INVISIBLE, Word, word_spans
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
@@ -56,6 +57,9 @@ _CUT = re.compile(
     """,
     re.VERBOSE,
 )
+# Where a capital is no evidence, the tagger misses many names, but narrowly. A capitalised word counts as a
+# proper noun if that tag's logit is within this of the best.
+_NEAR_MISS = 4.0
 # spaCy remembers every distinct word, so it starts afresh after this many.
 _VOCABULARY_LIMIT = 150_000
 
@@ -66,33 +70,54 @@ class PosTagger:
     def __init__(self, folder: Path) -> None:
         self._nlp = load_pos_model(folder)
         self._labels: Sequence[str] = self._nlp.pipe_labels["tagger"]
+        self._proper = [index for index, tag in enumerate(self._labels) if _UNIVERSAL.get(tag) == "PROPN"]
         self._network = pos_network.PosNetwork(self._nlp) if pos_network.is_supported(self._nlp) else None
+        self._known_words = known_words(folder)
         self._folder = folder
 
     def words(self, sentences: Sequence[str]) -> list[list[Word]]:
         """Each sentence's words, with offsets into it as given. White space is no word."""
-        if not sentences:
-            return []
         if len(self._nlp.vocab) > _VOCABULARY_LIMIT:
             self._nlp = load_pos_model(self._folder)
-        plain = [_plain(sentence) for sentence in sentences]
+        plain = [self._plain(sentence) for sentence in sentences]
         tables = [self._tokenize(sentence) for sentence in plain]
         lengths = [len(table) for table in tables]
+        if not any(lengths):
+            return [[] for _ in sentences]
         table = np.concatenate(tables)
-        starts, ends = table[:, _START].tolist(), (table[:, _START] + table[:, _LENGTH]).tolist()
-        bounds = list(pairwise(accumulate(lengths, initial=0)))
         if self._network:
-            indices = self._network.predict(table[:, : len(pos_network.FEATURES)], lengths)
-            tags = [self._labels[index] for index in indices.tolist()]
+            blocks = self._network.scores(table[:, : len(pos_network.FEATURES)], lengths)
         else:
-            tags = [tag for pair in zip(plain, tables, strict=True) for tag in self._spacy_tags(*pair)]
+            blocks = (
+                self._spacy_scores(text, rows) for text, rows in zip(plain, tables, strict=True) if len(rows)
+            )
+        tags: list[str] = []
+        nearly_proper: list[bool] = []
+        for scores in blocks:
+            tags += [self._labels[index] for index in scores.argmax(axis=1).tolist()]
+            proper = scores[:, self._proper].max(axis=1, initial=-np.inf)
+            nearly_proper += (proper > scores.max(axis=1) - _NEAR_MISS).tolist()
+        starts, ends = table[:, _START].tolist(), (table[:, _START] + table[:, _LENGTH]).tolist()
+        rows = zip(starts, ends, tags, nearly_proper, strict=True)
         return [
             [
-                Word(start, end, sentence[start:end], _UNIVERSAL.get(tag, "X"), tag)
-                for start, end, tag in zip(starts[a:b], ends[a:b], tags[a:b], strict=True)
+                Word(
+                    start,
+                    end,
+                    sentence[start:end],
+                    "PROPN" if nearly and sentence[start].isupper() else _UNIVERSAL.get(tag, "X"),
+                    tag,
+                )
+                for start, end, tag, nearly in islice(rows, length)
             ]
-            for sentence, (a, b) in zip(sentences, bounds, strict=True)
+            for sentence, length in zip(sentences, lengths, strict=True)
         ]
+
+    def _plain(self, sentence: str) -> str:
+        """The sentence as the tagger should read it, with every character where it was."""
+        if not sentence.isprintable() or "\ufffd" in sentence:
+            sentence = _UNSEEN.sub(" ", sentence)
+        return ordinary_case(sentence, self._known_words) if is_headline(sentence) else sentence
 
     def _tokenize(self, sentence: str) -> NDArray[np.uint64]:
         """A row of _COLUMNS for each word, as if one space stood wherever any white space does."""
@@ -117,19 +142,11 @@ class PosTagger:
             start = cut.end()
         yield start, self._nlp.tokenizer(sentence[start:])
 
-    def _spacy_tags(self, sentence: str, table: NDArray[np.uint64]) -> list[str]:
+    def _spacy_scores(self, sentence: str, table: NDArray[np.uint64]) -> NDArray[np.float32]:
+        """For a pipeline of any other architecture."""
         from spacy.tokens import Doc
 
         words = [sentence[start : start + length] for start, length in table[:, [_START, _LENGTH]].tolist()]
         document = Doc(self._nlp.vocab, words, table[:, _SPACE_AFTER].astype(bool).tolist())
-        return [token.tag_ for token in self._nlp(document)]
-
-
-def _plain(sentence: str) -> str:
-    """The sentence as the tagger should read it, with every character where it was."""
-    if is_headline(sentence):
-        # The tagger takes a capital for a name's. Without any, it goes by the words themselves.
-        sentence = sentence.replace("İ", "I").lower()  # The one letter that would grow.
-    if not sentence.isprintable() or "\ufffd" in sentence:
-        sentence = _UNSEEN.sub(" ", sentence)
-    return sentence
+        tagger: Any = self._nlp.get_pipe("tagger")
+        return tagger.model.predict([self._nlp(document, disable=["tagger"])])[0]

@@ -1,5 +1,6 @@
 """Finding, copying and loading the spaCy pipeline that tags parts of speech."""
 
+import json
 import shutil
 from importlib.util import find_spec
 from pathlib import Path
@@ -63,10 +64,12 @@ def load_pos_model(folder: Path) -> "Language":
     try:
         pipeline = spacy.util.load_config(folder / "config.cfg")["nlp"]["pipeline"]
         unused = [name for name in pipeline if name not in _COMPONENTS]
-        # The stored strings give names to hashes, and only the tags' names are needed.
-        nlp = spacy.load(folder, exclude=[*unused, "strings"])
+        return spacy.load(folder, exclude=unused)
     except (OSError, ValueError, KeyError) as error:
         raise UsageError(f"The POS model in {folder} cannot be loaded: {error}. Copy it again.") from error
-    for label in nlp.pipe_labels["tagger"]:
-        nlp.vocab.strings.add(label)
-    return nlp
+
+
+def known_words(folder: Path) -> frozenset[str]:
+    """The words that the pipeline met in training, in lower case."""
+    strings = json.loads((folder / "vocab" / "strings.json").read_bytes())
+    return frozenset(string for string in strings if string.islower() and string.isalpha())

@@ -1,10 +1,11 @@
 """The forward pass of spaCy's small convolutional tagger, on its own weights, several times as fast.
 
-spaCy's layers prepare for backpropagation even when they predict, and work on whole batches, which fall out of
-the cache. Here all sentences form one column of rows, taken in blocks of a fixed size. That also fixes the
+spaCy's layers prepare for backpropagation even when they predict, and work on whole batches, which fall out
+of the cache. Here all sentences form one column of rows, taken in blocks of a fixed size. That also fixes the
 order of every sum, so that a sentence's tags cannot depend on its batch.
 """
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -72,8 +73,8 @@ class PosNetwork:
         self._output, self._bias = np.ascontiguousarray(softmax.get_param("W").T), softmax.get_param("b")
         self._threads = ThreadpoolController()
 
-    def predict(self, features: NDArray[np.uint64], lengths: list[int]) -> NDArray[np.intp]:
-        """The index of each word's tag, from `features` (words, FEATURES) of sentences of these lengths."""
+    def scores(self, features: NDArray[np.uint64], lengths: list[int]) -> Iterator[Floats]:
+        """Logits (words, tags), a block at a time, of `features` (words, FEATURES) in sentences this long."""
         # As in spaCy, zero rows as far as the convolutions reach keep the sentences apart.
         reach = len(self._convolutions)
         step = _BLOCK - 2 * reach
@@ -81,23 +82,21 @@ class PosNetwork:
         size = len(features) + reach * len(lengths)
         column = np.zeros((len(FEATURES), size + _BLOCK), np.uint64)
         column[:, rows] = features.T
-        is_word = np.zeros((size + _BLOCK, 1), np.float32)
-        is_word[rows] = 1
-        tags = np.zeros(size + _BLOCK, np.intp)
+        is_word = np.zeros(size + _BLOCK, bool)
+        is_word[rows] = True
         # The matrices are too small to share out, and idle BLAS threads would spin against the encoder's.
         with self._threads.limit(limits=1, user_api="blas"):
             for start in range(0, size - reach, step):
                 block = slice(start, start + _BLOCK)
-                scores = self._scores(column[:, block], is_word[block])
-                tags[start + reach : start + reach + step] = scores[reach:-reach].argmax(axis=1)
-        return tags[rows]
+                scores = self._forward(column[:, block], is_word[block])
+                yield scores[reach:-reach][is_word[block][reach:-reach]]
 
-    def _scores(self, features: NDArray[np.uint64], is_word: Floats) -> Floats:
+    def _forward(self, features: NDArray[np.uint64], is_word: NDArray[np.bool]) -> Floats:
         embeddings = [
             self._ops.gather_add(table, self._ops.hash(ids, seed) % len(table))
             for ids, (table, seed) in zip(features, self._tables, strict=True)
         ]
-        states = self._mix(np.concatenate(embeddings, axis=1)) * is_word
+        states = self._mix(np.concatenate(embeddings, axis=1)) * is_word[:, None]
         windows = np.zeros((_BLOCK, 3, states.shape[1]), np.float32)
         for convolution in self._convolutions:
             windows[1:, 0], windows[:, 1], windows[:-1, 2] = states[:-1], states, states[1:]

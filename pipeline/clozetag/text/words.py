@@ -21,7 +21,6 @@ _WORD = regex.compile(
     """,
     regex.VERBOSE | regex.V1,
 )
-_LOWER_CASE_WORD = regex.compile(r"(?<!\S)(?!with\b|from\b|into\b|over\b)\p{Ll}{4}")
 
 
 class Word(NamedTuple):
@@ -31,23 +30,11 @@ class Word(NamedTuple):
     end: int
     text: str
     pos: str
-    """The coarse, universal tag: PROPN."""
+    """The coarse, universal tag. A capitalised word that is nearly a proper noun counts as PROPN."""
     tag: str
-    """The Penn Treebank tag: NNP."""
+    """The Penn Treebank tag, such as NNP, as the tagger gave it."""
 
 
 def word_spans(sentence: str) -> list[Span]:
     """Words and punctuation marks, in order. Hyphens and 's stand alone; invisible characters are no word."""
     return [match.span() for match in _WORD.finditer(sentence)]
-
-
-def is_headline(sentence: str) -> bool:
-    """Whether it is in capitals or Title Case, so that a capital says nothing about a word."""
-    if _LOWER_CASE_WORD.search(sentence):
-        return False
-    words = [word for word in sentence.split(maxsplit=40)[:40] if word[0].isupper()]
-    if sentence.isupper():
-        return len(words) > 1
-    # Lists of names, and tables of names and numbers, are all capitalised too.
-    marks = sum(character in ",;(" or character.isdigit() for character in sentence[:400])
-    return len(words) > 3 and marks * 4 < len(words) and not sentence.endswith(".")

@@ -26,7 +26,7 @@ def find_candidates(
 ) -> list[Candidate]:
     """Candidates in the order of the text, with offsets into the sentence. Those of one kind never overlap.
 
-    With `plain_runs`, proper nouns are the paper's: every run of words tagged PROPN.
+    With `plain_runs`, proper nouns are the paper's: every run of words tagged as one.
     """
     # The finders return ranges of words. Dates are found first, as their words are not names or ordinals.
     dates = find_dates(words)
@@ -53,6 +53,6 @@ def find_candidates(
 
 
 def _plain_runs(words: Sequence[Word]) -> list[Span]:
-    groups = groupby(range(len(words)), key=lambda index: words[index].pos == "PROPN")
+    groups = groupby(range(len(words)), key=lambda index: words[index].tag in ("NNP", "NNPS"))
     runs = [list(indices) for is_proper, indices in groups if is_proper]
     return [(run[0], run[-1] + 1) for run in runs]

@@ -90,11 +90,11 @@ def _judge_name(words: Sequence[Word], index: int, letter: str) -> str:
         return " "
     if letter != "m":
         return letter
-    if word.pos in ("AUX", "VERB") or (word.text.islower() and word.pos != "PROPN"):
+    if word.tag in ("MD", "VB") or (word.text.islower() and word.pos != "PROPN"):
         return "m" if word.text.istitle() else " "
-    if before and before.text[0].isupper() and (before.pos == "PROPN" or before.text.lower() in TITLES):
+    if before and before.text[0].isupper() and (before.tag == "NNP" or before.text.lower() in TITLES):
         return "m"
-    if after and after.text.istitle() and after.pos == "PROPN":
+    if after and after.text.istitle() and after.tag == "NNP":
         return "m"
     is_subject = (
         after and after.pos in ("VERB", "AUX") and not (before and before.pos in ("ADP", "ADJ", "DET"))

@@ -1,12 +1,14 @@
 """Whole names: "Bank of England", "Ludwig van Beethoven", "Acme Inc.", without titles or 's."""
 
 from collections.abc import Iterator, Sequence, Set
+from itertools import pairwise
 
 from clozetag.document import Span
 from clozetag.entities.candidates.capitals import name_words
 from clozetag.entities.candidates.lexicon import (
+    ABSTRACT_NOUN,
     AFFIXES,
-    BROAD_HEADS,
+    BODIES,
     COMPANY_FORMS,
     DEMONYM,
     HEADS,
@@ -19,15 +21,18 @@ from clozetag.entities.candidates.lexicon import (
     TITLES,
 )
 from clozetag.entities.candidates.patterns import is_joining_hyphen
-from clozetag.text.words import Word, is_headline
+from clozetag.text.headlines import is_headline
+from clozetag.text.words import Word
 
+_ALSO_PLACES = ("co", "sa", "nv", "ab", "spa")
 _LONGEST_LINK = 2
 _LONGEST_NAME = 16
+# A sentence with more is a table or a list of scores, whose numbers belong to no name.
+_MOST_NUMBERS = 2
 
 
 def find_names(sentence: str, words: Sequence[Word], in_dates: Set[int]) -> list[Span]:
-    headline = is_headline(sentence)
-    is_name = name_words(words, in_dates, headline)
+    is_name = name_words(words, in_dates, is_headline(sentence))
     return _Names(sentence, words, in_dates).assemble(is_name) if any(is_name) else []
 
 
@@ -47,7 +52,10 @@ class _Names:
                     names[-1] = (names[-1][0], part[1])
                 else:
                     names.append(part)
-        return [self._with_number(first, last, is_name) for first, last in names if self._stands(first, last)]
+        names = [name for name in names if self._stands(*name)]
+        if sum(key[:1].isdigit() for key in self.keys) > _MOST_NUMBERS:
+            return names
+        return [(first, last + self._is_own_number(last, is_name)) for first, last in names]
 
     def _runs(self, is_name: list[bool]) -> Iterator[Span]:
         words, keys = self.words, self.keys
@@ -63,6 +71,8 @@ class _Names:
                     last += 1
                 elif is_joining_hyphen(words, last) and self._goes_on_after_hyphen(last + 1, is_name):
                     last += 2
+                elif keys[last] in PARTICLES and last + 2 < len(words) and is_joining_hyphen(words, last + 1):
+                    last += 1
                 else:
                     break
             yield first, last
@@ -79,11 +89,13 @@ class _Names:
         )
 
     def _without_titles(self, first: int, last: int) -> Iterator[Span]:
-        """ "Kenya Health Minister Amina Otieno" holds two names."""
+        """There are two names in "Kenya Health Minister Amina Otieno"."""
         keys = self.keys
         for title in range(last - 1, first - 1, -1):
             if keys[title] in HEADS and title > first:
                 break
+            if keys[title + 1] == "-" and title + 2 < last and self.words[title + 2].text.isupper():
+                continue  # MS-DOS
             is_last = title == last - 1 or keys[title + 1] in COMPANY_FORMS or keys[title + 1] == "-"
             if keys[title] in (OFFICES if is_last else TITLES):
                 start = title
@@ -93,8 +105,18 @@ class _Names:
                     yield first, start
                 first = title + 1 + (keys[title + 1] == "-")
                 break
-        if keys[first] == "state" and keys[first - 1] == "of" and keys[first - 2] == "secretary":
-            first += 1
+        # "Secretary of State Ana Ruiz", "Governor of Ohio Jon Lind"
+        if first > 1 and keys[first - 1] in ("of", "for") and keys[first - 2] in OFFICES:
+            if keys[first] in TITLE_MODIFIERS:
+                first += 1
+            elif (
+                last - first > 2
+                and keys[last - 1] not in HEADS
+                and keys[first - 2] not in ("member", "fellow")
+            ):
+                cut = max(first + 1, last - 2 - (len(keys[last - 2]) == 1))
+                yield first, cut
+                first = cut
         if first < last:
             yield first, last
 
@@ -102,52 +124,68 @@ class _Names:
         """Whether the words between two runs make one name of them."""
         if not 0 < right[0] - left[1] <= _LONGEST_LINK:
             return False
-        keys = self.keys
-        link = keys[left[1] : right[0]]
-        before, head, end = keys[left[0] - 1], keys[left[1] - 1], keys[right[1] - 1]
-        is_single = left[1] - left[0] == 1
-        if link == ["&"] or all(key in PARTICLES for key in link):
-            return True
-        if link == ["."]:
-            return len(head) == 1 or head in ("st", "mt", "ft")
-        if link == [","]:
-            return right[1] - right[0] == 1 and end in COMPANY_FORMS and len(end) > 2
-        if link in (["'s"], ["'"], ["'", "s"]):
-            return head in OWNERS or keys[left[0]] in OWNERS or self._is_work(left)
-        if link in (["of"], ["of", "the"]):
-            if head in LINKING_HEADS or (is_single and before == "the" and not head.isupper()):
+        link = " ".join(self.keys[left[1] : right[0]])
+        name, rest = self.keys[left[0] : left[1]], self.keys[right[0] : right[1]]
+        head = name[-1]
+        # In "the Friends of" and "the Food and", a name alone would have no article.
+        is_common_noun = (
+            len(name) == 1 and self.keys[left[0] - 1] == "the" and self.words[left[0]].text.istitle()
+        )
+        match link:
+            case "&":
+                return len(name) == 1 or len(rest) == 1 or rest[-1] in HEADS
+            case ".":
+                return len(head) == 1 or head in ("st", "mt", "ft")
+            case ",":
+                return len(rest) == 1 and rest[0] in COMPANY_FORMS and rest[0] not in _ALSO_PLACES
+            case "'s" | "'" | "' s":
+                return head in OWNERS or name[0] in OWNERS or head in ("o", "d") or self._is_work(left)
+            case "of" | "of the" if head in LINKING_HEADS or is_common_noun or ABSTRACT_NOUN.fullmatch(head):
                 return True
-        elif (link in (["for"], ["for", "the"]) and head in LINKING_HEADS and head not in TITLES) or (link == ["on"] and head in BROAD_HEADS) or (link == ["the"] and right[1] - right[0] == 1 and end in ("great", "elder", "younger")):
-            return True
-        elif link == ["and"]:
-            inner = keys[left[0] : left[1]]
-            if any(
-                a in BROAD_HEADS and b in ("of", "for", "on") for a, b in zip(inner, inner[1:], strict=False)
-            ):
-                return "and" not in inner and end not in HEADS
-            if is_single and before == "the" and end in HEADS and head not in HEADS:
-                return not self.words[left[0]].text.isupper()
-        return all(key in SMALL_WORDS for key in link) and link[0] != "by" and self._is_work(left)
+            case "for" | "for the" | "on" if head in BODIES:
+                return True
+            case "in" if head in ("prize", "award"):
+                return True
+            case "the" if rest in (["great"], ["elder"], ["younger"]):
+                return True
+            case "and":
+                if any(a in BODIES and b in ("of", "for", "on") for a, b in pairwise(name)):
+                    return "and" not in name and rest[-1] not in HEADS and _takes_two_subjects(name)
+                return is_common_noun and head not in HEADS and len(rest) > 1 and rest[-1] in HEADS
+        small = link.split()
+        return PARTICLES.issuperset(small) or (SMALL_WORDS.issuperset(small) and self._is_work(left))
 
     def _is_work(self, name: Span) -> bool:
-        """Whether it opens like the title of a work: after a quotation mark, or with "The" in mid-sentence."""
+        """Whether it opens like a work's title: after a quotation mark, or with "The" in mid-sentence."""
         return self.keys[name[0]] in ("the", "a", "an") or self.keys[name[0] - 1] in ('"', "“")
 
     def _stands(self, first: int, last: int) -> bool:
-        """A lone letter, or an adjective such as "Norwegian", is no name."""
+        """An adjective such as "Norwegian" is no name."""
         if last - first > 2:
             return True
         key = self.keys[last - 1]
-        if self.words[last - 1].pos == "ADJ" and DEMONYM.fullmatch(key):
+        if self.words[last - 1].tag == "JJ" and DEMONYM.fullmatch(key):
             return False
-        return last - first > 1 or (len(key) > 1 and key not in SMALL_WORDS)
+        return last - first > 1 or (
+            key not in SMALL_WORDS and (len(key) > 1 or self._is_lone_letter_name(first))
+        )
 
-    def _with_number(self, first: int, last: int, is_name: list[bool]) -> Span:
-        """ "Apollo 11" and "Boeing 747", but not "gave Ana 11 books" or a table's "Leeds 2 Hull 1"."""
-        words = self.words
-        if last + 1 < len(words) and self.keys[last].isdigit() and last not in self.in_dates:
-            after = words[last + 1]
-            if after.pos in ("VERB", "AUX", "ADP", "CCONJ", "NOUN") or after.text in (",", "."):
-                if after.tag != "NNS" and not is_name[last + 1] and after.text != "percent":
-                    return first, last + 1
-        return first, last
+    def _is_lone_letter_name(self, index: int) -> bool:
+        """As in "written in R"."""
+        return index > 0 and self.words[index].tag == "NNP" and self.keys[index - 1].isalpha()
+
+    def _is_own_number(self, index: int, is_name: list[bool]) -> bool:
+        """As in "Apollo 11 landed", but not "gave Ana 11 books"."""
+        if index + 1 >= len(self.words) or index in self.in_dates or is_name[index + 1]:
+            return False
+        after = self.words[index + 1]
+        ends_phrase = after.pos in ("VERB", "AUX", "ADP", "CCONJ") or after.text in (",", ".")
+        is_modifier = after.tag == "NN" and after.text not in ("percent", "%")
+        return self.keys[index].replace(".", "", 1).isdigit() and (ends_phrase or is_modifier)
+
+
+def _takes_two_subjects(name: list[str]) -> bool:
+    """What follows "Bank of England and" is another name: after these, "of" leads to a place."""
+    return "of" not in name or not {"bank", "party", "union", "court", "league", "congress"}.intersection(
+        name
+    )

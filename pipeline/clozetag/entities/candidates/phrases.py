@@ -9,12 +9,13 @@ from clozetag.entities.candidates.patterns import is_joining_hyphen, ranges
 from clozetag.text.words import Word
 
 # n: noun, s: plural noun, N: capitalised noun, a: adjective, g: gerund, v: participle, 9: number,
-# x: any other word, d: determiner or preposition, -: hyphen, ': possessive
+# x: any other word, d: determiner or preposition, -: hyphen
 _PHRASE = re.compile(
     r"""
-    (?: (?<=d)[gv] | 9(?=[NA]) )?
-    (?: [nsNaAgvxd9]- (?:[xdv]-)* [gvx]?? | [nNaA] | s(?=n) ){0,7}
-    (?: [ns] (?:g(?![ndsaNA9]))? | (?<=-)g ) (?!-)
+    (?: (?<=d)[gv] | 9(?=[NA]) )?                                  # the hidden, a 2019
+    (?: [nsNaAgvxd9]-(?:[xdv]-){0,3}[gvx]?? | [NAa] ){0,6}         # Markov, part-of-
+    (?: [nsagvxd9]-(?:[xdv]-){0,3}[gvx]?? | [na] | s(?=n) ){0,5}
+    (?: [ns] (?:g(?![ndsaNA9]))? | (?<=[-a])g(?![dx]) ) (?!-)
     """,
     re.VERBOSE,
 )
@@ -42,13 +43,13 @@ def find_noun_phrases(words: Sequence[Word], in_dates: Set[int]) -> list[Span]:
 
 def _letter(words: Sequence[Word], index: int) -> str:
     word = words[index]
-    if not word.text[0].isalnum():
+    if not word.text[0].isalnum() or (word.text == "s" and index):
         return "-" if is_joining_hyphen(words, index) else " "
     letter = _BY_TAG.get(word.tag) or ("d" if word.pos in ("DET", "ADP") or word.tag == "PRP$" else "x")
     if letter == "a":
         return (
             "x" if word.text.lower() in PASSING_ADJECTIVES else "A" if index and word.text.istitle() else "a"
         )
-    if letter in "ns" and word.pos == "PROPN" and not word.text.islower():
+    if letter in "ns" and word.text[0].isupper() and (index or word.tag in ("NNP", "NNPS")):
         return "N"
     return letter
