@@ -1,8 +1,10 @@
 """A private Ray on this machine: loopback only, no probes, nothing left behind."""
 
 import contextlib
+import functools
 import os
 import secrets
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -24,7 +26,8 @@ def embedded_ray() -> Iterator[None]:
         scratch = sockets = stack.enter_context(scratch_folder())
         if len(os.fsencode(tempfile.gettempdir())) > _LONGEST_PARENT:
             sockets = stack.enter_context(scratch_folder(Path("/tmp")))
-        with mock.patch.dict(os.environ, _environment(scratch)), _bare_node():
+        group = stack.enter_context(_doomed_process_group())
+        with mock.patch.dict(os.environ, _environment(scratch)), _bare_node(group):
             stack.enter_context(
                 connected(
                     address="local",
@@ -50,22 +53,33 @@ def _environment(scratch: Path) -> dict[str, str]:
         "TMPDIR": str(scratch),
         "RAY_enable_metrics_collection": "0",
         "RAY_task_events_report_interval_ms": "0",
-        # Ray Train asks the API server about its actors. Told of none, it gives up at once, not in 40 s.
-        "RAY_API_SERVER_ADDRESS": "none://",
+        # Ray Train would wait 40 s for the API server. A scheme it has no client for fails at once, offline.
+        "RAY_API_SERVER_ADDRESS": "clozetag://no-api-server",
     }
 
 
 @contextlib.contextmanager
-def _bare_node() -> Iterator[None]:
+def _doomed_process_group() -> Iterator[int]:
+    """A group that is killed when the block or this process ends. Ray's agents outlive a killed driver."""
+    with subprocess.Popen(
+        ["/bin/sh", "-c", "read _; kill -9 0"], stdin=subprocess.PIPE, process_group=0
+    ) as leader:
+        yield leader.pid
+
+
+@contextlib.contextmanager
+def _bare_node(process_group: int) -> Iterator[None]:
     """Leave out the processes that one machine has no use for. `ray.init` has no option for it.
 
     The API server starts even without a dashboard, and asks three cloud metadata addresses where it
     runs, even with usage statistics off. A release that renames one of these fails here, not silently.
     """
-    from ray._private import node, ray_constants, utils
+    from ray._private import node, ray_constants, services, utils
     from ray._private.accelerators import tpu
 
+    start_in_group = functools.partial(services.ConsolePopen, process_group=process_group)
     with (
+        mock.patch.object(services, "ConsolePopen", start_in_group),
         mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
         mock.patch.object(node.Node, "start_api_server"),
         mock.patch.object(node.Node, "start_monitor"),
