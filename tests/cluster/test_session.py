@@ -104,3 +104,26 @@ def test_a_wrong_address_fails_at_once(monkeypatch, address, message):
     monkeypatch.setenv("RAY_ADDRESS", address.format(free_port()))
     with pytest.raises(ClozetagError, match=message), joined_ray():
         pass
+
+
+JOINER = """
+import os
+from clozetag.cluster.session import ray_session
+with ray_session():
+    import ray
+    names = ["AWS_SECRET_ACCESS_KEY", "MLFLOW_TRACKING_URI", "UNRELATED"]
+    print(*ray.get(ray.remote(lambda: [os.environ.get(name) for name in names]).remote()))
+"""
+
+
+def test_workers_of_a_joined_cluster_get_the_drivers_stores(ray_cluster):
+    import ray
+
+    names = ["RAY_AUTH_TOKEN", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"]
+    cluster = ray.get(ray.remote(lambda: {name: os.environ[name] for name in names}).remote())
+    own = {"AWS_SECRET_ACCESS_KEY": "hunter2", "MLFLOW_TRACKING_URI": "sqlite:////runs.db", "UNRELATED": "x"}
+    environment = os.environ | cluster | own | {"RAY_ADDRESS": ray.get_runtime_context().gcs_address}
+    done = subprocess.run([sys.executable, "-c", JOINER], env=environment, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("hunter2 sqlite:////runs.db None\n", "")
+    logs = Path(ray._private.worker._global_node.get_logs_dir_path())
+    assert not [log for log in logs.rglob("*") if log.is_file() and b"hunter2" in log.read_bytes()]

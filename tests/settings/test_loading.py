@@ -99,6 +99,16 @@ def test_mistakes_in_a_file(config, text, message):
         load_settings(Example, config(text))
 
 
+def test_a_settings_own_short_forms_are_kept():
+    from clozetag.annotation.settings import AnnotateSettings
+
+    given = ["input=a,b", "output=o", "text_field=title,body", "fail_on=0.2"]
+    loaded = load_settings(AnnotateSettings, None, given)
+    assert (loaded.input, loaded.text_field, loaded.fail_on.rejected) == (("a,b",), ("title", "body"), 0.2)
+    with pytest.raises(UsageError, match="fail_on is also given as one value"):
+        load_settings(AnnotateSettings, None, [*given, "fail_on.unreadable=no"])
+
+
 def test_mistakes_on_the_command_line():
     class Needy(Settings):
         output: str

@@ -47,6 +47,8 @@ ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 10}]\n" 
     ("content", "message"),
     [
         ("a:\n\tb: 1", "line 2: .*tab"),
+        ("```yaml\na: 1\n```", "line 1: ``` belongs"),
+        ("a: 1\nb:\xa02\nc: 3", "line 2: .*no-break space"),
         ("a: 1\nb: 2\na: 3", "line 3: 'a' is given twice, first on line 1"),
         ("a: 1\n---\nb: 2", "line 3: a second YAML document"),
         ("a: [1, 2\nb: 3", "line 2: .*from line 1"),
@@ -58,7 +60,7 @@ ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 10}]\n" 
         (ALIASES, "counting aliases"),
         ("#" * (MAX_BYTES + 1), "MB"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_refusals_name_the_line_and_cause(content, message):
     with pytest.raises(UsageError, match=message):

@@ -1,6 +1,7 @@
 """From a command's outcome to the process's exit status."""
 
 import contextlib
+import io
 import logging
 import os
 import signal
@@ -22,6 +23,8 @@ DEBUG = "CLOZETAG_DEBUG"
 
 def run_command(function: Callable[[], object]) -> NoReturn:
     """Run `function` and exit: with its result if that is an int, else 0, or with its error's status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A scheduler's locale may be ASCII.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with contextlib.nullcontext() if os.environ.get(DEBUG) else _libraries_silenced(), _sigterm_unwinds():
             result = function()

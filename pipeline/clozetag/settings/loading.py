@@ -20,6 +20,7 @@ SettingsT = TypeVar("SettingsT", bound=BaseModel)
 OVERRIDE = re.compile(r"([A-Za-z_][\w.-]*)=(.*)", re.DOTALL)
 COMMAND_LINE = "On the command line"
 _LISTS = (list, tuple, set, frozenset, collections.abc.Sequence)
+_LIST_WANTED = ("list_type", "tuple_type", "set_type", "frozen_set_type", "sequence_str")
 _MAPPINGS = (dict, collections.abc.Mapping)
 
 
@@ -41,6 +42,7 @@ def load_settings(
     for key, value in (flags or {}).items():
         if value is not None:
             tree.add(tuple(key.split(".")), value, COMMAND_LINE)
+    tree.wrap_single_values()
     try:
         return cls.model_validate(tree.values)
     except ValidationError as error:
@@ -121,15 +123,25 @@ class _Tree:
             return  # A heading whose lines are all commented out.
         if value is None and not _admits(annotation, [types.NoneType]):
             value = [] if _admits(annotation, _LISTS) else {} if _admits(annotation, _MAPPINGS) else None
-        elif isinstance(value, str) and _admits(annotation, _LISTS) and not _admits(annotation, [str]):
-            value = [value]
         parent = self.values
         for key in keys[:-1]:
-            if not isinstance(parent.get(key), dict):
+            if parent.get(key) is None:
                 parent[key] = {}
             parent = parent[key]
+            if not isinstance(parent, dict):
+                raise UsageError(f"{origin}: {key} is also given as one value. Give it by its keys alone.")
         parent[keys[-1]] = value
         self.origins[keys] = origin
+
+    def wrap_single_values(self) -> None:
+        """One value does for a list of one, unless the setting has its own way to read it."""
+        try:
+            self.cls.model_validate(self.values)
+        except ValidationError as error:
+            for problem in error.errors():
+                keys, value = tuple(map(str, problem["loc"])), problem["input"]
+                if problem["type"] in _LIST_WANTED and isinstance(value, str) and keys in self.origins:
+                    self.add(keys, [value], self.origins[keys])
 
     def _find(self, keys: tuple[str, ...], origin: str) -> tuple[tuple[str, ...], Any]:
         """The setting's own spelling of `keys`, and its type."""

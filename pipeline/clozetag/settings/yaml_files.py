@@ -4,6 +4,7 @@ Every scalar is read as the text that was typed, so `007`, `no` and `1e3` reach 
 unchanged, and that model decides what is a number. Only an empty value, `null` and `~` are None.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,11 @@ MAX_BYTES = 20_000_000
 MAX_VALUES = 1_000_000
 MAX_DEPTH = 20
 NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+_COMMON_SLIPS = {
+    rb"^ *\t": "YAML does not allow a tab in indentation. Indent with spaces",
+    rb"^ *```": "``` belongs to the page that this was copied from. Remove the line",
+    rb"(^ *-?|:)\xc2\xa0": "there is a no-break space where YAML needs a plain one. Type the space again",
+}
 
 KeyPath = tuple[str | int, ...]
 
@@ -73,10 +79,12 @@ def _as_bytes(content: bytes | str) -> bytes:
 def _syntax_message(error: yaml.MarkedYAMLError, name: str, content: bytes | str) -> str:
     # The library's own message may quote the line, which can hold a secret.
     line = error.problem_mark.line if error.problem_mark else 0
-    text = b"".join(_as_bytes(content).splitlines()[line : line + 1])
-    if text.lstrip(b" ").startswith(b"\t"):
-        return f"{name}, line {line + 1}: YAML does not allow a tab in indentation. Indent with spaces."
     began = error.context_mark.line if error.context_mark else line
+    lines = _as_bytes(content).splitlines()
+    for number in (line, began):
+        for pattern, cause in _COMMON_SLIPS.items():
+            if number < len(lines) and re.search(pattern, lines[number]):
+                return f"{name}, line {number + 1}: {cause}."
     context = f" ({error.context} from line {began + 1})" if began != line else ""
     return (
         f"{name}, line {line + 1}: {error.problem}{context}. Check the indentation, and put single quotes "
