@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -14,7 +14,12 @@ Model = Annotated[
     str | None,
     typer.Option("--model", metavar="MODEL", help="A folder, URL or MLflow URI. Default: the starter model."),
 ]
-Runtime = Annotated[str | None, typer.Option(metavar="NAME", help="auto (the default), fp32, bf16 or int8.")]
+Runtime = Annotated[
+    Literal["auto", "fp32", "bf16", "int8"] | None,
+    typer.Option(
+        case_sensitive=False, help="The encoder's arithmetic. Default: auto, the fastest that holds."
+    ),
+]
 
 
 def split_arguments(arguments: Sequence[str] | None) -> tuple[list[str], list[str]]:

@@ -27,7 +27,7 @@ class OneMachineConfig(TorchConfig):
 
 
 class _OneMachineBackend(ray_torch._TorchBackend):
-    def on_start(self, worker_group: Any, backend_config: TorchConfig) -> None:
+    def on_start(self, worker_group: Any, backend_config: Any) -> None:
         # A new file for each start, as workers that replace killed ones must not read the old addresses.
         meeting = Path(tempfile.gettempdir(), f"torch-group-{uuid.uuid4().hex}")
         worker_group.execute(_join_group, f"file://{meeting}", backend_config)

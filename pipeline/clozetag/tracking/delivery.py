@@ -74,8 +74,9 @@ class Delivery:
     def _experiment(self, name: str) -> str:
         if experiment := self.client.get_experiment_by_name(name):
             return experiment.experiment_id
+        artifacts = self.store.artifacts
         try:
-            return self.client.create_experiment(name, self.store.artifacts and self.store.artifacts.as_uri())
+            return self.client.create_experiment(name, artifacts.as_uri() if artifacts else None)
         except MlflowException:
             if experiment := self.client.get_experiment_by_name(name):  # Another run was quicker.
                 return experiment.experiment_id

@@ -139,7 +139,7 @@ def _recorded(run: Run, kind: str, scope: str | None) -> Iterator[Record]:
 def _flatten(
     values: Mapping[str, Any], convert: Callable[[Any], Any] = lambda value: value, prefix: str = ""
 ) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in values.items():
         if isinstance(value, Mapping):
             flat |= _flatten(value, convert, f"{prefix}{name}.")
