@@ -1,0 +1,20 @@
+#!/usr/bin/env python
+"""Tag a corpus as a Ray job. Settings come from conf/annotate.yaml, then from key=value arguments.
+
+ray job submit jobs/annotate_corpus.py input=s3://news/raw output=s3://news/tags
+"""
+
+import sys
+
+from clozetag.annotation.settings import AnnotateSettings
+from clozetag.cli.exits import run_command
+from clozetag.cli.jobs import job_settings
+from clozetag.cli.nights import annotate_and_report
+
+
+def main() -> int:
+    return annotate_and_report(job_settings(AnnotateSettings, "annotate.yaml", sys.argv[1:]))
+
+
+if __name__ == "__main__":
+    run_command(main)

@@ -1,0 +1,43 @@
+"""How many actors a cluster has room for, and what each claims."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from clozetag.annotation.settings import AnnotateSettings
+
+# An actor's memory beside its model: Python, the libraries and a batch.
+BASE_MEMORY = 600 * 2**20
+# Less work than this does not repay loading the model once more.
+WORDS_AN_ACTOR = 1_000
+
+
+@dataclass(frozen=True)
+class Capacity:
+    actors: int
+    cpus: float
+    gpus: float
+    nodes: frozenset[str]
+
+
+def plan_capacity(
+    nodes: Sequence[Mapping[str, Any]], settings: AnnotateSettings, model_bytes: int, words: int
+) -> Capacity:
+    """`nodes` is what `ray.nodes()` returns. Actors beyond the cluster's room wait, which asks it to grow."""
+    alive = {node["NodeID"]: node["Resources"] for node in nodes if node["Alive"]}
+    gpus = int(sum(resources.get("GPU", 0) for resources in alive.values()))
+    on_gpus = settings.device == "cuda" or (settings.device == "auto" and gpus > 0)
+    room = gpus
+    if not on_gpus:
+        memory = BASE_MEMORY + model_bytes
+        room = sum(
+            int(min(resources.get("CPU", 0), max(resources.get("memory", math.inf) / memory, 1)))
+            for resources in alive.values()
+        )
+    actors = settings.actors or max(1, min(room, math.ceil(words / WORDS_AN_ACTOR)))
+    if not on_gpus:
+        return Capacity(actors, cpus=1, gpus=0, nodes=frozenset(alive))
+    # Several actors can share a GPU, which one core's sentence splitting and POS tagging may not fill.
+    share = math.floor(100 / math.ceil(actors / gpus)) / 100 if gpus else 1
+    return Capacity(actors, cpus=1, gpus=max(share, 0.01), nodes=frozenset(alive))

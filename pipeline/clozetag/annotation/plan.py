@@ -1,0 +1,124 @@
+"""Which sources a run must read, and the part that each belongs to. Decided from the ledgers alone."""
+
+import dataclasses
+import itertools
+from dataclasses import dataclass, field
+
+from clozetag.annotation.settings import AnnotateSettings
+from clozetag.corpus.listing import Listing
+from clozetag.corpus.records import Source
+from clozetag.output.folder import Folder
+from clozetag.output.records import Entry
+
+# New sources fill a part up to these sizes. Editing one of them rewrites the part, so they bound that cost.
+PART_BYTES = 64 * 2**20
+PART_SOURCES = 25_000
+# A part under this share of them is topped up, so that small nights do not each leave a small file.
+OPEN_SHARE = 1 / 8
+UNKNOWN_SIZE = 2**20
+PRUNE_SHARE = 0.10
+
+
+@dataclass
+class Task:
+    """What is to be done to one part."""
+
+    number: int
+    sources: list[Source] = field(default_factory=list)
+    gone: list[str] = field(default_factory=list)
+    retag_only: bool = False
+    """Nothing in it has changed but the model."""
+
+
+class Plan:
+    """Compares a listing with a folder as it is at each call. The folder's `state` is this run's."""
+
+    def __init__(self, folder: Folder, listing: Listing, settings: AnnotateSettings) -> None:
+        self._folder = folder
+        self._listing = listing
+        self._reading = settings.reading_fingerprint()
+        listed = {source.name for source in listing.sources}
+        self._gone = {name for name, _ in folder.entries() if name not in listed and listing.covers(name)}
+        self._named = listed | self._gone
+
+    def entries(self) -> dict[str, Entry]:
+        """Of the sources beneath the inputs, whether or not they still exist."""
+        return {name: entry for name, entry in self._folder.entries() if name in self._named}
+
+    def news(self) -> list[Task]:
+        """For the sources that are new, changed, unfinished or gone."""
+        entries = self.entries()
+        changed = [
+            source for source in self._listing.sources if self._differs(source, entries.get(source.name))
+        ]
+        return self._tasks(
+            changed, [name for name in sorted(self._gone & set(entries)) if not entries[name].gone]
+        )
+
+    def archive(self) -> list[Task]:
+        """For the sources that hold another model's tags."""
+        model = self._folder.state.model
+        names = {
+            name for name, entry in self.entries().items() if model and entry.is_outdated(model.model_id)
+        }
+        tasks = self._tasks([source for source in self._listing.sources if source.name in names], [])
+        return [dataclasses.replace(task, retag_only=True) for task in tasks]
+
+    def _tasks(self, sources: list[Source], gone: list[str]) -> list[Task]:
+        homes = {name: part.number for part in self._folder.parts.values() for name in part.sources}
+        homes |= self._house([source for source in sources if source.name not in homes])
+        tasks: dict[int, Task] = {}
+        for source in sources:
+            tasks.setdefault(homes[source.name], Task(homes[source.name])).sources.append(source)
+        for name in gone:
+            tasks.setdefault(homes[name], Task(homes[name])).gone.append(name)
+        return list(tasks.values())
+
+    def _differs(self, source: Source, entry: Entry | None) -> bool:
+        return (
+            entry is None
+            or not entry.complete
+            or entry.gone
+            or source.version is None
+            or (entry.version, entry.reading) != (source.version, self._reading)
+            or (self._folder.state.store_text and not entry.store_text)
+        )
+
+    def _house(self, newcomers: list[Source]) -> dict[str, int]:
+        parts = self._folder.parts
+        fresh = itertools.count(max(parts, default=-1) + 1)
+        loads = [(sum(e.size for e in p.sources.values()), len(p.sources), n) for n, p in parts.items()]
+        size, count, number = min(loads, default=(PART_BYTES, 0, 0), key=lambda load: _fullness(*load[:2]))
+        if _fullness(size, count) >= OPEN_SHARE:
+            size, count, number = 0, 0, next(fresh)
+        homes = {}
+        for source in newcomers:
+            if count and _fullness(size + size_of(source), count + 1) > 1:
+                size, count, number = 0, 0, next(fresh)
+            homes[source.name] = number
+            size, count = size + size_of(source), count + 1
+        return homes
+
+
+def size_of(source: Source) -> int:
+    return UNKNOWN_SIZE if source.size is None else source.size
+
+
+def prunable(entries: dict[str, Entry]) -> dict[str, int]:
+    """How many documents have left each source that was read to its end, or is gone."""
+    return {name: entry.departed for name, entry in entries.items() if entry.complete and entry.departed}
+
+
+def prune_refusal(entries: dict[str, Entry], settings: AnnotateSettings) -> str | None:
+    leaving = sum(prunable(entries).values())
+    stored = sum(entry.documents + entry.departed for entry in entries.values())
+    if not settings.prune or settings.force or leaving <= PRUNE_SHARE * stored:
+        return None
+    return (
+        f"--prune would remove {leaving:,} of the {stored:,} documents beneath these inputs, which is over "
+        f"{PRUNE_SHARE:.0%}, so none is removed. If that is intended, add --force (force=true)."
+    )
+
+
+def _fullness(size: int, count: int) -> float:
+    return max(size / PART_BYTES, count / PART_SOURCES)

@@ -1,0 +1,111 @@
+"""`--dry-run`: the survey of a real run, with its results counted instead of written."""
+
+import dataclasses
+import itertools
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+from clozetag.annotation.plan import Plan, Task, prunable, prune_refusal
+from clozetag.annotation.progress import Progress
+from clozetag.annotation.settings import AnnotateSettings
+from clozetag.annotation.summary import Summary, summarise
+from clozetag.annotation.survey import Survey, Surveyor
+from clozetag.annotation.tally import Tally
+from clozetag.cluster.cpus import usable_cpus
+from clozetag.cluster.scratch import scratch_folder
+from clozetag.corpus.listing import Listing
+from clozetag.model.references import ResolvedModel
+from clozetag.output.counts import Counts
+from clozetag.output.folder import Folder
+from clozetag.output.keys import KEY, open_keys
+from clozetag.output.records import Entry, Part
+from clozetag.output.schemas import DOCUMENTS
+
+RECENT_RUNS = 60
+SAMPLE_CHARS = 12_000
+USUAL_STARTUP_SECONDS = 15.0
+
+
+def preview(
+    folder: Folder, listing: Listing, settings: AnnotateSettings, model: ResolvedModel, progress: Progress
+) -> Summary:
+    plan, tally = Plan(folder, listing, settings), Tally()
+    entries, began = plan.entries(), time.monotonic()
+    with scratch_folder() as scratch, tempfile.TemporaryFile() as spool_file:
+        surveyor = Surveyor(folder, settings, scratch, spool_file, progress)
+        surveys = surveyor.survey_all(_merged(plan.news(), plan.archive()), settings.retag_limit)
+        for survey in surveys:
+            tally.add(survey)
+            tally.tagged += survey.wanted.rows
+            tally.words += survey.words
+            entries |= _foreseen_entries(folder, survey, scratch)
+        reading = time.monotonic() - began
+        tagging = _tagging_seconds(folder, surveys, model, settings) if tally.tagged else 0.0
+
+    tally.refusal = prune_refusal(entries, settings)
+    if settings.prune and not tally.refusal:
+        for name, count in prunable(entries).items():
+            tally.removed += count
+            entries[name] = dataclasses.replace(entries[name], departed=0)
+    summary = summarise(folder, entries, listing, settings, tally)
+    summary.estimated_seconds = round(reading + tagging, 1)
+    return summary
+
+
+def _merged(news: list[Task], archive: list[Task]) -> list[Task]:
+    """One task for each part, as nothing is published between the two rounds here."""
+    tasks = {task.number: task for task in archive}
+    for task in news:
+        earlier = tasks[task.number].sources if task.number in tasks else []
+        sources = sorted({*task.sources, *earlier}, key=lambda source: source.name)
+        tasks[task.number] = dataclasses.replace(task, sources=sources)
+    return list(tasks.values())
+
+
+def _foreseen_entries(folder: Folder, survey: Survey, scratch: Path) -> dict[str, Entry]:
+    part, reading = folder.parts.get(survey.task.number, Part(number=0)), survey.reading
+    found = Counter(name for chunk in reading.documents for name in chunk["source"].to_pylist())
+    absent: Counter[tuple[str, bool]] = Counter()
+    with open_keys(scratch) as keys:
+        keys.load("found", DOCUMENTS, reading.documents, KEY)
+        keys.load("stored", DOCUMENTS, folder.chunks(part, "documents", ["source", "doc_id"]), KEY)
+        stored = folder.chunks(part, "documents", ["source", "in_source"])
+        for chunk in keys.pick(stored, "SELECT n FROM stored ANTI JOIN found USING (key)"):
+            absent.update(zip(chunk["source"].to_pylist(), chunk["in_source"].to_pylist(), strict=True))
+    counts = Counts()
+    for _ in counts.rejects(reading.rejects):
+        pass
+    for name, entry in reading.entries.items():
+        counts.update(name, entry)
+        leaving = absent[name, True] if entry.complete else 0
+        entry.documents = found[name] + absent[name, True] - leaving
+        entry.departed = absent[name, False] + leaving
+    return reading.entries
+
+
+def _tagging_seconds(
+    folder: Folder, surveys: list[Survey], model: ResolvedModel, settings: AnnotateSettings
+) -> float:
+    """At the rate of this model's largest recent run here, else of a sample tagged in this process."""
+    words = sum(survey.words for survey in surveys)
+    runs = [run for run in folder.runs(RECENT_RUNS) if run["model"]["model_id"] == model.manifest.model_id]
+    largest = max(runs, key=lambda run: run["words"], default=None)
+    # A small run's rate is mostly overhead, and says little of a far larger one.
+    if largest and largest["words_per_second"] and largest["words"] >= min(words / 10, 100_000):
+        return float(largest["startup_seconds"] + words / largest["words_per_second"])
+
+    from clozetag.model.tagger import Tagger
+
+    sample, room = [], SAMPLE_CHARS
+    for _, text in itertools.chain.from_iterable(survey.texts(survey.wanted) for survey in surveys):
+        sample.append((text or "")[:room])
+        if (room := room - len(sample[-1]) - 1) <= 0:
+            break
+    tagger = Tagger.load(model.folder, threads=1, runtime=settings.runtime, device="cpu")
+    list(tagger.tag(["The first call is slower than the rest."]))
+    began = time.monotonic()
+    sampled = sum(document.word_count for document in tagger.tag(sample))
+    seconds_a_word = (time.monotonic() - began) / max(sampled, 1)
+    return USUAL_STARTUP_SECONDS + words * seconds_a_word / (settings.actors or usable_cpus())

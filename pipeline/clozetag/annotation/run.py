@@ -1,0 +1,121 @@
+"""`annotate`: the entry point of the command and of the job."""
+
+import contextlib
+import time
+from collections.abc import Callable
+
+from clozetag import storage
+from clozetag.annotation.batches import Pool
+from clozetag.annotation.night import next_state, run_night
+from clozetag.annotation.plan import Plan
+from clozetag.annotation.pool import RayPool
+from clozetag.annotation.progress import Progress
+from clozetag.annotation.settings import AnnotateSettings
+from clozetag.annotation.sources import check_fields
+from clozetag.annotation.stopping import stopping_on_sigterm
+from clozetag.annotation.summary import Summary, summarise
+from clozetag.cluster.paths import lasting_path
+from clozetag.corpus.listing import Listing, list_sources
+from clozetag.errors import UsageError
+from clozetag.model.references import ResolvedModel, resolve_model
+from clozetag.output import layout
+from clozetag.output.folder import Folder, check_ownership
+from clozetag.output.records import ModelRecord, State, new_run_id
+from clozetag.output.store import Store
+from clozetag.output.writer import open_writer
+from clozetag.tracking.runs import Run, tracked_run
+
+OpenPool = Callable[[ResolvedModel, AnnotateSettings], contextlib.AbstractContextManager[Pool]]
+
+
+def annotate(
+    settings: AnnotateSettings, progress: Progress | None = None, open_pool: OpenPool = RayPool
+) -> Summary:
+    """Bring the output folder up to date with the inputs. `Summary.exit_status` says how well that went."""
+    began, progress = time.monotonic(), progress or Progress()
+    store = Store(lasting_path(settings.output, "output"))
+    with stopping_on_sigterm(), store.explaining_errors(), contextlib.ExitStack() as stack:
+        stack.callback(progress.close)
+        check_ownership(store)
+        folder = Folder(store)
+        listing = _list_inputs(settings, folder)
+        listed = time.monotonic()
+        model = _choose_model(settings, folder.state)
+        record = ModelRecord(reference=model.reference, **model.manifest.model_dump())
+        fetching = time.monotonic() - listed
+
+        if settings.dry_run:
+            from clozetag.annotation.preview import preview
+
+            folder.state = next_state(folder, record, settings, new_run_id())
+            summary = preview(folder, listing, settings, model, progress)
+            summary.seconds = round(time.monotonic() - began, 3)
+            return summary
+
+        del folder  # It may be out of date by the time that the lease is ours.
+        writer = stack.enter_context(open_writer(store, new_run_id()))
+        writer.state = next_state(writer, record, settings, writer.run_id)
+        with tracked_run("annotate", _without_secrets(settings), scope=store.name) as tracked:
+            tracked.log_params({"model_id": record.model_id, "model_reference": record.reference})
+            tracked.set_tags({"clozetag.run_id": writer.run_id})
+            plan = Plan(writer, listing, settings)
+            with open_pool(model, settings) as pool:
+                tally = run_night(writer, plan, settings, pool, progress)
+                working = time.monotonic() - began - fetching - pool.startup_seconds
+            progress.close()
+            summary = summarise(writer, plan.entries(), listing, settings, tally)
+            summary.seconds = round(time.monotonic() - began, 3)
+            summary.startup_seconds = round(fetching + pool.startup_seconds, 3)
+            if tally.tagged:
+                summary.actors, summary.words_per_second = pool.size, round(tally.words / working, 1)
+            marker = summary.model_dump_json(indent=2, exclude={"mlflow_hint"})
+            writer.put(layout.run_file(writer.run_id), marker.encode())
+            _log(tracked, summary)
+        summary.mlflow_hint = tracked.hint
+    return summary
+
+
+def _list_inputs(settings: AnnotateSettings, folder: Folder) -> Listing:
+    store = folder.store
+    for place in settings.input:
+        lasting_path(place, "input")
+        if f"{storage.public_name(place)}/".startswith(f"{store.name}/"):
+            raise UsageError(f"The input lies in the output folder, {store.name}. Name another output.")
+    listing = list_sources(settings.input, settings, exclude=[settings.output])
+    if not listing.sources:
+        raise UsageError("\n".join(listing.problems))
+    # Settings that have read one of these sources before are not mistyped.
+    fingerprint = settings.reading_fingerprint()
+    proven = {name for name, entry in folder.entries() if entry.reading == fingerprint and entry.complete}
+    if proven.isdisjoint(source.name for source in listing.sources):
+        check_fields(listing.sources, settings)
+    return listing
+
+
+def _choose_model(settings: AnnotateSettings, state: State) -> ResolvedModel:
+    if settings.model or not state.model:
+        return resolve_model(settings.model or None)
+    try:
+        return resolve_model(state.model.reference)
+    except UsageError as error:
+        raise UsageError(
+            f"{error} The output folder was last tagged with it; name one with --model."
+        ) from None
+
+
+def _without_secrets(settings: AnnotateSettings) -> AnnotateSettings:
+    public = storage.public_name
+    places = {"input": tuple(map(public, settings.input)), "output": public(settings.output)}
+    return settings.model_copy(update=places | {"roots": {k: public(v) for k, v in settings.roots.items()}})
+
+
+def _log(tracked: Run, summary: Summary) -> None:
+    values = summary.as_json()
+    counts = {name: value for name, value in values.items() if type(value) in (int, float)}
+    del counts["format_version"]
+    groups = {name: values[name] for name in ("documents", "sources", "by_type")}
+    tracked.log_metrics(counts | groups)
+    # A reason may quote a source's field names, which in a file with no header are the corpus's text.
+    tracked.log_dict(
+        {name: value for name, value in values.items() if name != "first_rejects"}, "summary.json"
+    )

@@ -1,0 +1,59 @@
+"""Reading many sources in a row."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from clozetag import storage
+from clozetag.corpus.records import Reject, Row, Source
+from clozetag.corpus.settings import ReadSettings
+from clozetag.errors import UsageError
+
+PROBED_SOURCES = 20
+# Small objects cost a round trip each, so several are fetched at once.
+SMALL_BYTES = 128 * 1024
+THREADS = 10
+
+Items = Iterable[Row | Reject]
+
+
+def check_fields(sources: Sequence[Source], settings: ReadSettings) -> None:
+    """Raise if the settings name a field that no source has. One stray file does not stop a night."""
+    from clozetag.corpus.reading import read_source
+
+    complaints = []
+    for source in sources[:: max(1, len(sources) // PROBED_SOURCES)]:
+        try:
+            if any(isinstance(item, Row) for item in read_source(source, settings)):
+                return
+        except UsageError as error:
+            complaints.append(error)
+    if complaints:
+        raise complaints[0]
+
+
+def read_sources(sources: Iterable[Source], settings: ReadSettings) -> Iterator[tuple[Source, Items]]:
+    ahead: deque[tuple[Source, Future[list[Row | Reject]] | None]] = deque()
+
+    def oldest() -> tuple[Source, Items]:
+        source, fetched = ahead.popleft()
+        return source, fetched.result() if fetched else _read(source, settings)
+
+    with ThreadPoolExecutor(THREADS) as threads:
+        for source in sources:
+            small = source.size is not None and source.size <= SMALL_BYTES
+            fetch = small and storage.scheme(source.url) != "file"
+            ahead.append((source, threads.submit(list, _read(source, settings)) if fetch else None))
+            if len(ahead) > 2 * THREADS:
+                yield oldest()
+        while ahead:
+            yield oldest()
+
+
+def _read(source: Source, settings: ReadSettings) -> Iterator[Row | Reject]:
+    from clozetag.corpus.reading import read_source
+
+    try:
+        yield from read_source(source, settings)
+    except UsageError as error:
+        yield Reject(None, None, str(error), "", ends_source=True)

@@ -1,0 +1,74 @@
+"""Joins in bounded memory: DuckDB decides which rows go where, and Arrow carries them.
+
+DuckDB is given digests and numbers only. So a row's width never strains its memory limit, and what it
+spills to the scratch folder holds no text.
+"""
+
+import contextlib
+import itertools
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+MEMORY_LIMIT = "128MB"
+KEY = "md5_number(source || chr(0) || doc_id) AS key"
+HASH = "md5_number_lower(text_hash) AS hash"
+
+
+class Keys:
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self.sql = connection.execute
+        self._connection = connection
+
+    def load(self, name: str, schema: pa.Schema, chunks: Iterable[pa.Table], select: str) -> None:
+        """Make a table of `select` from each row, and `n`, the row's place in `chunks`."""
+        statement, start = f"CREATE OR REPLACE TABLE {name} AS", 0
+        for chunk in itertools.chain([schema.empty_table()], chunks):
+            numbered = chunk.append_column("n", pa.array(np.arange(start, start + len(chunk))))
+            self._connection.register("chunk", numbered)
+            self.sql(f"{statement} SELECT n, {select} FROM chunk")
+            statement, start = f"INSERT INTO {name}", start + len(chunk)
+        self._connection.unregister("chunk")
+
+    def count(self, query: str) -> int:
+        return int(self.sql(f"SELECT count(*) FROM ({query})").fetchall()[0][0])
+
+    def pick(self, chunks: Iterable[pa.Table], query: str) -> Iterator[pa.Table]:
+        """The rows of `chunks` whose `n` the query returns, with its other columns added or replaced."""
+        with self._connection.cursor() as cursor:
+            answer = cursor.sql(f"FROM ({query}) ORDER BY n").to_arrow_reader(64 * 1024)
+            batches, held, start = iter(answer), answer.schema.empty_table(), 0
+            for chunk in chunks:
+                end = start + len(chunk)
+                while (not held or held["n"][-1].as_py() < end) and (batch := next(batches, None)):
+                    held = pa.concat_tables([held, pa.table(batch)])
+                if not held:
+                    return
+                within = int(np.searchsorted(held["n"].to_numpy(), end))
+                if within:
+                    rows = chunk.take(pc.subtract(held["n"][:within], start))
+                    added = {name: held[name][:within] for name in held.column_names if name != "n"}
+                    yield pa.table(dict(zip(rows.column_names, rows.columns, strict=True)) | added)
+                held, start = held.slice(within), end
+
+
+@contextlib.contextmanager
+def open_keys(scratch: Path) -> Iterator[Keys]:
+    options: dict[str, str | bool | int | float | list[str]] = {
+        "memory_limit": MEMORY_LIMIT,
+        "temp_directory": str(scratch / "keys"),
+        "threads": 1,  # The other cores are the actors'.
+        "preserve_insertion_order": False,
+        "autoinstall_known_extensions": False,
+    }
+    with duckdb.connect(config=options) as connection:
+        connection.execute("SET enable_progress_bar = false")
+        yield Keys(connection)
+
+
+def among(column: pa.ChunkedArray, values: Collection[str]) -> pa.ChunkedArray:
+    return pc.is_in(column, pa.array(list(values), pa.string()))

@@ -1,0 +1,157 @@
+"""What `annotate`, `status`, `verify` and `forget` print."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from rich.table import Table
+from rich.text import Text
+
+from clozetag.reporting.terminal import err, out, plain
+
+if TYPE_CHECKING:
+    from clozetag.annotation.summary import Summary
+    from clozetag.output.status import Status
+    from clozetag.output.verify import Verdict
+
+SHOWN_TYPES = 8
+
+
+def print_summary(summary: "Summary") -> None:
+    for line in _plan_lines(summary) if summary.dry_run else _result_lines(summary):
+        out.print(plain(line))
+    print_troubles(summary)
+
+
+def print_troubles(summary: "Summary") -> None:
+    """To standard error, so that they are seen beside `--json` too."""
+    for line in _trouble_lines(summary):
+        err.print(Text(plain(line), "yellow"))
+    for failure in summary.failures:
+        err.print(Text(plain(f"Exit status {summary.exit_status}: {failure}"), "red"))
+
+
+def print_status(status: "Status") -> None:
+    rows = ", ".join(f"{count:,} {table}" for table, count in status.rows.items())
+    out.print(plain(f"{status.output}: {rows}, from {count(status.sources, 'source')}."))
+    if status.departed:
+        out.print(f"Left their source, and stay until --prune: {count(status.departed, 'document')}.")
+    if status.forgotten:
+        out.print(f"Forgotten: {count(status.forgotten, 'id')}.")
+    for model_id, documents in status.models.items():
+        current = status.model and status.model.model_id == model_id and f" ({status.model.reference})"
+        out.print(plain(f"Model {model_id}{current or ''}: {count(documents, 'document')}."))
+    if status.runs:
+        table = Table("Last runs", box=None, pad_edge=False)
+        for heading in ("tagged", "unchanged", "removed", "rejected", "seconds", "exit"):
+            table.add_column(heading, justify="right")
+        for run in status.runs:
+            counts = [
+                f"{run['documents'][name]:,}" for name in ("tagged", "unchanged", "removed", "rejected")
+            ]
+            table.add_row(plain(run["run_id"]), *counts, f"{run['seconds']:,.0f}", str(run["exit_status"]))
+        out.print("", table, "", sep="")
+    if status.writer:
+        out.print(plain(f"Being written by {status.writer}."))
+    out.print("Unfinished:" if status.unfinished else "Nothing is unfinished.")
+    for line in status.unfinished:
+        out.print(f"  {line}")
+
+
+def print_verdict(verdict: "Verdict") -> None:
+    for problem in verdict.problems:
+        out.print(Text(plain(f"Problem: {problem}."), "red"))
+    for note in verdict.notes:
+        out.print(plain(f"Note: {note}."))
+    if verdict.shared_ids:
+        out.print(
+            f"Note: ids that several sources share: {verdict.shared_ids:,}. "
+            "The view latest_documents in views.sql has each once."
+        )
+    if verdict.documents_not_compared:
+        out.print(
+            f"Note: offsets were not compared for {count(verdict.documents_not_compared, 'document')} "
+            "whose source has changed since, or cannot be read from here."
+        )
+    outcome = count(len(verdict.problems), "problem") if verdict.problems else "no problem"
+    out.print(
+        plain(
+            f"{verdict.output}: {outcome} in {count(verdict.documents, 'document')}; "
+            f"{count(verdict.mentions_compared, 'mention')} compared with the sources."
+        )
+    )
+
+
+def print_forgotten(removed: Mapping[str, int]) -> None:
+    out.print(f"Removed {count(sum(removed.values()), 'document')}. These ids will not be tagged again.")
+    for doc_id in (doc_id for doc_id, documents in removed.items() if not documents):
+        err.print(Text(plain(f"No document had the id {doc_id!r}. Ids are matched exactly."), "yellow"))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def _plan_lines(summary: "Summary") -> Iterator[str]:
+    documents = summary.documents
+    yield f"Dry run: nothing was written to {summary.output}."
+    yield f"Would read {summary.sources.read:,} of {count(summary.sources.listed, 'source')}."
+    retagged = f", {summary.retagged:,} of them only for the new model" if summary.retagged else ""
+    yield f"Would tag {count(documents.tagged, 'document')} ({count(summary.words, 'word')}){retagged}."
+    yield f"Would remove {documents.removed:,}, and leave {documents.unchanged:,} unchanged."
+    yield f"It would take roughly {duration(summary.estimated_seconds or 0)}."
+
+
+def _result_lines(summary: "Summary") -> Iterator[str]:
+    documents = summary.documents
+    yield (
+        f"Tagged {count(documents.tagged, 'document')} in {duration(summary.seconds)}: "
+        f"{documents.unchanged:,} unchanged, {documents.removed:,} removed, {documents.rejected:,} rejected."
+    )
+    if summary.words_per_second is not None:
+        yield (
+            f"Speed: {count(summary.words, 'word')} at {summary.words_per_second:,.0f} a second, after "
+            f"{duration(summary.startup_seconds)} of start-up; {count(summary.actors, 'actor')}, "
+            f"at most {summary.actor_peak_memory / 1e9:.2f} GB each."
+        )
+    for table, types in summary.by_type.items():
+        if documents.tagged and types:
+            found = sorted((name for name in types if types[name]), key=lambda name: -types[name])
+            shown = [f"{name} {types[name]:,}" for name in found[:SHOWN_TYPES]]
+            shown += [f"and {len(found) - SHOWN_TYPES} more types"] if len(found) > SHOWN_TYPES else []
+            yield f"{table.capitalize()}: {sum(types.values()):,}" + (
+                f" ({', '.join(shown)})." if shown else "."
+            )
+            if unseen := [name for name in types if not types[name]]:
+                yield f"  No mention of: {', '.join(unseen)}."
+    if summary.resumed:
+        yield f"Taken over from a run that was cut short: {count(summary.resumed, 'document')}."
+    if summary.sources.outdated:
+        yield f"Still to be tagged again with this model: {count(summary.sources.outdated, 'source')}."
+    yield f"Tables: {summary.output}"
+    if summary.mlflow_hint:
+        yield summary.mlflow_hint
+
+
+def _trouble_lines(summary: "Summary") -> Iterator[str]:
+    yield from summary.problems
+    if summary.skipped_files:
+        kinds = ", ".join(f"{files:,} {suffix}" for suffix, files in sorted(summary.skipped_files.items()))
+        yield f"Skipped files of other kinds: {kinds}."
+    if summary.departed:
+        yield f"Left their source, and stay until --prune: {count(summary.departed, 'document')}."
+    if summary.forgotten:
+        yield f"Passed over for their forgotten ids: {count(summary.forgotten, 'row')}."
+    if summary.documents.rejected:
+        yield f"Rejected: {count(summary.documents.rejected, 'row')}, all in {summary.output}/rejects."
+        yield from (f"  {source}: {reason}" for source, reason in summary.first_rejects.items())
+    if summary.undecodable:
+        yield (
+            f"{summary.undecodable:,} of the rejects did not decode. If the files are in another encoding, "
+            "name it, as in encoding=cp1252."
+        )
