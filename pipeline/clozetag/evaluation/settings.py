@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import NonNegativeInt
+
 from clozetag.settings.base import Settings
 
 
@@ -16,5 +18,5 @@ class EvaluateSettings(Settings):
     """Score only these types, for examples that were not labelled for all of the model's."""
     errors: str | None = None
     """A JSON Lines file or URL to write every wrong or missed mention to."""
-    seed: int = 0
+    seed: NonNegativeInt = 0
     """Seeds the bootstrap behind the interval of F1."""

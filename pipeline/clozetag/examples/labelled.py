@@ -43,13 +43,16 @@ class Example:
     """Where it starts in its file."""
 
 
-def load_examples(path: str | Path, ontology: Ontology | None = None) -> list[Example]:
+def load_examples(
+    path: str | Path, ontology: Ontology | None = None, *, keep_unknown: bool = False
+) -> list[Example]:
     """Read a JSON Lines file or URL. A UsageError lists all that is wrong with it.
 
     With an ontology, types take its spelling, and a section that it does not have counts as not annotated.
+    A type that it does not have is a problem, unless `keep_unknown`.
     """
     name, content = read_file(path, MAX_BYTES)
-    reader = _Reader(Problems(name), ontology)
+    reader = _Reader(Problems(name), ontology, is_closed=ontology is not None and not keep_unknown)
     examples = [reader.example(row, line) for line, row in json_rows(content, reader.problems)]
     reader.problems.raise_any()
     if all(example.events is None and example.entities is None for example in examples):
@@ -62,9 +65,9 @@ def load_examples(path: str | Path, ontology: Ontology | None = None) -> list[Ex
 
 
 class _Reader:
-    def __init__(self, problems: Problems, ontology: Ontology | None) -> None:
+    def __init__(self, problems: Problems, ontology: Ontology | None, is_closed: bool) -> None:
         self.problems = problems
-        self.is_closed = ontology is not None
+        self.is_closed = is_closed
         self.spellings = {
             section: {name_key(name): name for name in getattr(ontology, section, ())} for section in SECTIONS
         }

@@ -1,5 +1,6 @@
 """The user's event and entity types."""
 
+import unicodedata
 from pathlib import Path
 from typing import Literal
 
@@ -65,4 +66,4 @@ def name_words(name: str) -> list[str]:
 
 def name_key(name: str) -> str:
     """What the spellings of one name have in common. Signs that tell names apart (C++, C#) stay."""
-    return regex.sub(r"[\s_.:/-]", "", name).casefold()
+    return regex.sub(r"[\s_.:/-]", "", unicodedata.normalize("NFKC", name)).casefold()

@@ -20,7 +20,7 @@ def fetch_package(name: str, version_spec: str = "*", platform: str = "noarch") 
     """
     # Hexadecimal keeps ">=3" and "<=3" apart in a name that any file system accepts.
     version = re.sub(r"[^\w.]", lambda match: f"%{ord(match[0]):02x}", version_spec)
-    folder = user_cache_path("clozetag") / CHANNEL / platform / f"{name}-{version}"
+    folder = user_cache_path("clozetag") / "conda-forge" / platform / f"{name}-{version}"
     if folder.is_dir():
         return folder
     try:

@@ -43,7 +43,7 @@ _UNIVERSAL = {
     for tag in tags.split()
 }
 
-_COLUMNS = [*pos_network.FEATURES, "IDX", "LENGTH"]
+_COLUMNS: list[int | str] = [*pos_network.FEATURES, "IDX", "LENGTH"]
 _SPACE_AFTER, _IS_SPACE, _START, _LENGTH = map(_COLUMNS.index, ("SPACY", "IS_SPACE", "IDX", "LENGTH"))
 
 # Invisible characters count as spaces, but for a soft hyphen or joiner within a word.
@@ -58,7 +58,7 @@ _CUT = re.compile(
     re.VERBOSE,
 )
 # Where a capital is no evidence, the tagger misses many names, but narrowly. A capitalised word counts as a
-# proper noun if that tag's logit is within this of the best.
+# proper noun if NNP's logit is within this of the best.
 _NEAR_MISS = 4.0
 # spaCy remembers every distinct word, so it starts afresh after this many.
 _VOCABULARY_LIMIT = 150_000
@@ -70,7 +70,7 @@ class PosTagger:
     def __init__(self, folder: Path) -> None:
         self._nlp = load_pos_model(folder)
         self._labels: Sequence[str] = self._nlp.pipe_labels["tagger"]
-        self._proper = [index for index, tag in enumerate(self._labels) if _UNIVERSAL.get(tag) == "PROPN"]
+        self._proper = [index for index, tag in enumerate(self._labels) if tag == "NNP"]
         self._network = pos_network.PosNetwork(self._nlp) if pos_network.is_supported(self._nlp) else None
         self._known_words = known_words(folder)
         self._folder = folder
@@ -100,18 +100,16 @@ class PosTagger:
         starts, ends = table[:, _START].tolist(), (table[:, _START] + table[:, _LENGTH]).tolist()
         rows = zip(starts, ends, tags, nearly_proper, strict=True)
         return [
-            [
-                Word(
-                    start,
-                    end,
-                    sentence[start:end],
-                    "PROPN" if nearly and sentence[start].isupper() else _UNIVERSAL.get(tag, "X"),
-                    tag,
-                )
-                for start, end, tag, nearly in islice(rows, length)
-            ]
+            [self._word(sentence, *row) for row in islice(rows, length)]
             for sentence, length in zip(sentences, lengths, strict=True)
         ]
+
+    def _word(self, sentence: str, start: int, end: int, tag: str, nearly_proper: bool) -> Word:
+        text = sentence[start:end]
+        # A common plural comes close whenever it opens a sentence: "Officers said".
+        if nearly_proper and text[0].isupper() and not (tag == "NNS" and text.lower() in self._known_words):
+            return Word(start, end, text, "PROPN", tag)
+        return Word(start, end, text, _UNIVERSAL.get(tag, "X"), tag)
 
     def _plain(self, sentence: str) -> str:
         """The sentence as the tagger should read it, with every character where it was."""

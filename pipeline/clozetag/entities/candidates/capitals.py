@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence, Set
 
-from clozetag.entities.candidates.lexicon import FUNCTION_WORDS, HEADS, NOT_NAMES
+from clozetag.entities.candidates.lexicon import COMPASS, FUNCTION_WORDS, HEADS, NOT_NAMES
 from clozetag.text.words import Word
 
 _OPEN_CLASSES = ("PROPN", "NOUN", "ADJ", "VERB", "X")
-# Addresses, markup and formulas. A name may hold an ampersand, apostrophe, stop, hyphen, plus or hash.
-_NOT_A_NAME = re.compile(r"[^\w&'’.+#\-\xad\u0300-\u036f\u200c\u200d]|^[\W_]|^www\.|_")
+# Addresses, markup, formulas and codes. A name may hold an ampersand, apostrophe, stop, hyphen, plus or hash.
+_NOT_A_NAME = re.compile(r"[^\w&'’.+#\-\xad\u0300-\u036f\u200c\u200d]|^[\W_]|^www\.|_|.{50}")
 _STARTS_AFRESH = frozenset("\"“‘'`:.!?-–—•*|>])") | {"``", "--", "..."}
 
 
@@ -30,7 +30,7 @@ def name_words(words: Sequence[Word], in_dates: Set[int], headline: bool) -> lis
         if headline:
             marks[index] = _is_name_in_headline(words, index)
         elif text.lower() == text:
-            marks[index] = is_uncased and word.pos == "PROPN" and text[0].isalpha() and len(text) > 2
+            marks[index] = is_uncased and word.pos == "PROPN" and text[0].islower() and len(text) > 2
         elif index == 0 or words[index - 1].text in _STARTS_AFRESH:
             marks[index] = _opens_with_name(words, index)
         else:
@@ -46,6 +46,8 @@ def _is_name_in_headline(words: Sequence[Word], index: int) -> bool:
         return False
     if before and before.tag == "NNP" and word.tag == "NN" and key in HEADS:
         return True
+    if key in COMPASS and index + 1 < len(words) and words[index + 1].tag == "NNP":
+        return True
     if word.pos != "PROPN":
         return False
     if word.tag.startswith("NNP") or (
@@ -53,7 +55,7 @@ def _is_name_in_headline(words: Sequence[Word], index: int) -> bool:
     ):
         return True
     beside_name = any(other.tag == "NNP" for other in words[max(0, index - 1) : index + 2])
-    return word.tag == "NN" or not (beside_name or word.tag in ("VBZ", "VBD", "VBG", "CD"))
+    return word.tag == "NN" or not (beside_name or word.tag in ("VBZ", "VBD", "VBG", "CD", "JJ"))
 
 
 def _is_markup(words: Sequence[Word], index: int) -> bool:

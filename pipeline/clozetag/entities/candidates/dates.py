@@ -44,7 +44,7 @@ _DATE = re.compile(
     | Y-D-D | D-[DMmb]-Y
     | (?: [Mm]o? | b\.? ) Y
     | [DNY]E | O-?C E?
-    | [DN]+ [UuC] A
+    | [DN]{1,3} [UuC] A
     | (?<!t) L [UWMC]
     | Y (?:-[YD])? (?![Uun])
     | [WMT]

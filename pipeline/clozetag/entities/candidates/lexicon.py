@@ -21,13 +21,15 @@ OFFICES = word_set(
     ambassador envoy chairman chairwoman chairperson director manager commissioner spokesman spokeswoman
     spokesperson officer inspector superintendent detective constable sheriff prosecutor attorney solicitor
     gen lt col maj capt sgt adm cmdr lieutenant colonel sergeant admiral commander brigadier corporal ceo cfo
-    cto coo mp leader speaker treasurer analyst economist editor coach ayatollah archbishop member fellow"""
+    cto coo mp leader speaker treasurer ayatollah archbishop member fellow"""
 )
 # These are dropped only before a name: "King Harald", but "Stephen King".
 TITLES = OFFICES | word_set(
     """sir dame lord lady miss madam doctor king queen prince princess emperor empress sultan sheikh emir pope
     cardinal bishop rabbi imam pastor father judge justice general major captain marshal chief executive uncle
-    aunt democrat republican incumbent"""
+    aunt democrat republican incumbent singer analyst economist editor coach journalist reporter correspondent
+    author writer novelist poet actor actress musician rapper scientist researcher lawyer activist businessman
+    billionaire founder owner candidate striker midfielder defender goalkeeper quarterback"""
 )
 # What stands before a title and belongs to it: "Deputy Prime Minister".
 TITLE_MODIFIERS = TITLES | word_set(
@@ -77,8 +79,12 @@ PARTICLES = word_set(
 SMALL_WORDS = word_set("of the a an and in on at to for with")
 FUNCTION_WORDS = SMALL_WORDS | word_set(
     """or but by from into over after before during amid against about as up out off is are was were be has
-    have had not no it its he she they we you his her their this that says say said"""
+    have had not no it its he she they we you his her their this that says say said many some most several
+    other former dear hi hello thank thanks"""
 )
+COMPASS = word_set("north south east west northern southern eastern western new")
+# What follows the "and" in a country's name.
+SECOND_HALVES = word_set("tobago herzegovina barbuda nevis príncipe principe caicos")
 OWNERS = word_set("people women men children king queen workers peoples mother father st saint")
 # What a hyphen adds to a name without being part of it: "Oslo-based", "pro-Kremlin".
 AFFIXES = word_set(

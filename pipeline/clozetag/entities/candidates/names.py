@@ -16,6 +16,7 @@ from clozetag.entities.candidates.lexicon import (
     OFFICES,
     OWNERS,
     PARTICLES,
+    SECOND_HALVES,
     SMALL_WORDS,
     TITLE_MODIFIERS,
     TITLES,
@@ -25,6 +26,9 @@ from clozetag.text.headlines import is_headline
 from clozetag.text.words import Word
 
 _ALSO_PLACES = ("co", "sa", "nv", "ab", "spa")
+_MINISTERS_OF = (["secretary", "of"], ["minister", "of"])
+# After these, "of" leads to a place, so what follows "Bank of England and" is another name.
+_OF_A_PLACE = frozenset({"bank", "party", "union", "court", "league", "congress"})
 _LONGEST_LINK = 2
 _LONGEST_NAME = 16
 # A sentence with more is a table or a list of scores, whose numbers belong to no name.
@@ -83,6 +87,8 @@ class _Names:
 
     def _goes_on_after_hyphen(self, index: int, is_name: list[bool]) -> bool:
         key = self.keys[index]
+        if self.keys[index - 2] in ("us", "u.s", "uk", "eu", "un"):
+            return False  # US-China
         # Short endings are given names and numbers: "Ban Ki-moon", "COVID-19".
         return key not in AFFIXES and (
             is_name[index] or key in SMALL_WORDS or (len(key) < 6 and key.isalnum())
@@ -105,18 +111,8 @@ class _Names:
                     yield first, start
                 first = title + 1 + (keys[title + 1] == "-")
                 break
-        # "Secretary of State Ana Ruiz", "Governor of Ohio Jon Lind"
-        if first > 1 and keys[first - 1] in ("of", "for") and keys[first - 2] in OFFICES:
-            if keys[first] in TITLE_MODIFIERS:
-                first += 1
-            elif (
-                last - first > 2
-                and keys[last - 1] not in HEADS
-                and keys[first - 2] not in ("member", "fellow")
-            ):
-                cut = max(first + 1, last - 2 - (len(keys[last - 2]) == 1))
-                yield first, cut
-                first = cut
+        if keys[first] in TITLE_MODIFIERS and keys[max(0, first - 2) : first] in _MINISTERS_OF:
+            first += 1  # Secretary of State Ana Ruiz
         if first < last:
             yield first, last
 
@@ -148,16 +144,19 @@ class _Names:
                 return True
             case "the" if rest in (["great"], ["elder"], ["younger"]):
                 return True
+            case "and" if rest[0] in SECOND_HALVES:
+                return True
             case "and":
                 if any(a in BODIES and b in ("of", "for", "on") for a, b in pairwise(name)):
-                    return "and" not in name and rest[-1] not in HEADS and _takes_two_subjects(name)
+                    is_complete = "and" in name or ("of" in name and not _OF_A_PLACE.isdisjoint(name))
+                    return not is_complete and rest[-1] not in HEADS
                 return is_common_noun and head not in HEADS and len(rest) > 1 and rest[-1] in HEADS
         small = link.split()
         return PARTICLES.issuperset(small) or (SMALL_WORDS.issuperset(small) and self._is_work(left))
 
     def _is_work(self, name: Span) -> bool:
         """Whether it opens like a work's title: after a quotation mark, or with "The" in mid-sentence."""
-        return self.keys[name[0]] in ("the", "a", "an") or self.keys[name[0] - 1] in ('"', "“")
+        return self.words[name[0]].text in ("The", "A", "An") or self.keys[name[0] - 1] in ('"', "“")
 
     def _stands(self, first: int, last: int) -> bool:
         """An adjective such as "Norwegian" is no name."""
@@ -182,10 +181,3 @@ class _Names:
         ends_phrase = after.pos in ("VERB", "AUX", "ADP", "CCONJ") or after.text in (",", ".")
         is_modifier = after.tag == "NN" and after.text not in ("percent", "%")
         return self.keys[index].replace(".", "", 1).isdigit() and (ends_phrase or is_modifier)
-
-
-def _takes_two_subjects(name: list[str]) -> bool:
-    """What follows "Bank of England and" is another name: after these, "of" leads to a place."""
-    return "of" not in name or not {"bank", "party", "union", "court", "league", "congress"}.intersection(
-        name
-    )

@@ -9,7 +9,7 @@ from clozetag.entities.candidates.patterns import is_joining_hyphen, ranges
 from clozetag.text.words import Word
 
 # $: currency sign, 9: digits, n: number word, o: ordinal, %: percent, -: hyphen
-_NUMERAL = re.compile(r"\$?(?:9n*+|n(?:-?n)*+(?!-o))%?")
+_NUMERAL = re.compile(r"\$?(?:9n{0,3}+|n(?:-?n){0,12}+(?!-o))%?")
 _ORDINAL = re.compile(r"(?:n-)?o")
 
 

@@ -1,4 +1,7 @@
-"""Regular expressions over words: each word is given a letter, and a pattern reads the letters."""
+"""Regular expressions over words: each word is given a letter, and a pattern reads the letters.
+
+Every repetition that can be given up again has a bound, which keeps the time linear on any text.
+"""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -12,10 +12,10 @@ from clozetag.text.words import Word
 # x: any other word, d: determiner or preposition, -: hyphen
 _PHRASE = re.compile(
     r"""
-    (?: (?<=d)[gv] | 9(?=[NA]) )?                                  # the hidden, a 2019
-    (?: [nsNaAgvxd9]-(?:[xdv]-){0,3}[gvx]?? | [NAa] ){0,6}         # Markov, part-of-
-    (?: [nsagvxd9]-(?:[xdv]-){0,3}[gvx]?? | [na] | s(?=n) ){0,5}
-    (?: [ns] (?:g(?![ndsaNA9]))? | (?<=[-a])g(?![dx]) ) (?!-)
+    (?: (?<=d)[gv] | 9(?=[NA]) )?                     # the *hidden* ..., a *2019* ...
+    (?: (?:\w-){1,4}+\w | [NAa] ){0,6}                # Markov, out-of-sample
+    (?: (?:\w-){1,4}+[^NA\ -] | [na] | s(?=n) ){0,5}
+    (?: (?:\w-){0,4}+[ns] (?:g(?![ndsaNA9]))? | (?:\w-){1,4}+g | (?<=a)g(?![dx]) ) (?!-)
     """,
     re.VERBOSE,
 )

@@ -1,0 +1,68 @@
+"""Every wrong or missed mention, as rows for a person to read."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from clozetag.document import Document
+from clozetag.evaluation.scores import Comparison, compare
+from clozetag.examples.labelled import SECTIONS, Example, Label
+
+_CONTEXT = 100
+
+
+def mistakes(
+    examples: Sequence[Example], documents: Sequence[Document], types: Collection[str] = ()
+) -> Iterator[dict[str, Any]]:
+    for section in SECTIONS:
+        for row in compare(examples, documents, section, types):
+            text = row.example.text
+            scores = {
+                Label(m.type, m.start_char, m.end_char): m.score for m in getattr(row.document, section)
+            }
+            for label, found in sorted(_pairs(row), key=lambda pair: _place(*pair)):
+                start, end = _place(label, found)
+                yield {
+                    "line": row.example.line,
+                    "section": section,
+                    "error": _kind(label, found),
+                    "labelled": label and _shown(label, text),
+                    "found": found and _shown(found, text) | {"score": round(scores[found], 4)},
+                    "context": text[max(0, start - _CONTEXT) : end + _CONTEXT],
+                }
+
+
+def _pairs(row: Comparison) -> Iterator[tuple[Label | None, Label | None]]:
+    """A missed label goes with a wrong mention that overlaps it, so that one mistake is one row."""
+    unpaired = dict.fromkeys(sorted(row.found - row.labelled, key=_order))
+    at_offset = defaultdict(list)
+    for found in unpaired:
+        for offset in range(found.start, found.end):
+            at_offset[offset].append(found)
+    for label in sorted(row.labelled - row.found, key=_order):
+        overlapping = (
+            found for offset in range(label.start, label.end) for found in at_offset.get(offset, ())
+        )
+        partner = next((found for found in overlapping if found in unpaired), None)
+        if partner:
+            del unpaired[partner]
+        yield label, partner
+    yield from ((None, found) for found in unpaired)
+
+
+def _order(label: Label) -> tuple[int, int, str]:
+    return label.start, label.end, label.type
+
+
+def _place(*labels: Label | None) -> tuple[int, int]:
+    return next((label.start, label.end) for label in labels if label)
+
+
+def _kind(label: Label | None, found: Label | None) -> str:
+    if label and found:
+        return "wrong_type" if _place(label) == _place(found) else "wrong_span"
+    return "missed" if label else "spurious"
+
+
+def _shown(label: Label, text: str) -> dict[str, Any]:
+    return {"type": label.type, "text": text[label.start : label.end], "start": label.start, "end": label.end}

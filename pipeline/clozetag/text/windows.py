@@ -1,0 +1,42 @@
+"""Overlapping windows over a sentence that is longer than the encoder reads at once."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+# No more text than this is tokenized for each piece of a window, so time and memory stay linear.
+_CHARS_A_PIECE = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """Offsets into the sentence. The window answers for the mentions that start in its `core`.
+
+    The cores of a sentence's windows cover it once, and keep an eighth of a window away from a cut.
+    """
+
+    start: int
+    end: int
+    core: range
+
+
+def windows(sentence: str, piece_starts: Callable[[str], Sequence[int]], size: int) -> Iterator[Window]:
+    """Windows of about `size` pieces. `piece_starts` gives the offset of each piece of a text."""
+    start = owned = 0
+    while True:
+        ahead = sentence[start : start + size * _CHARS_A_PIECE]
+        starts = piece_starts(ahead)
+        if len(starts) <= size and start + len(ahead) == len(sentence):
+            yield Window(start, len(sentence), range(owned, len(sentence)))
+            return
+        length = _word_start(ahead, starts[size] if len(starts) > size else len(ahead) - 1)
+        count = min(len(starts), size)
+        step = _word_start(ahead, min(length, max(starts[count * 3 // 4], length // 2) if count else length))
+        middle = max(owned, start + (step + length) // 2)
+        yield Window(start, start + length, range(owned, middle))
+        start, owned = start + step, middle
+
+
+def _word_start(text: str, offset: int) -> int:
+    """The start of the word at `offset` if it is near, so that cuts fall between words. At least 1."""
+    nearby = range(offset, max(offset - 30, offset // 2), -1)
+    return max(1, next((at for at in nearby if text[at - 1].isspace()), offset))
