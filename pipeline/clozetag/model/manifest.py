@@ -7,6 +7,8 @@ from pydantic import BaseModel, ValidationError
 from clozetag.errors import UsageError
 
 MANIFEST_FILE = "clozetag.json"
+DESIGN, HEADS, BACKBONE, POS, CARD = "design.json", "heads.safetensors", "backbone", "pos", "card.json"
+MODEL_ENTRIES = {MANIFEST_FILE, DESIGN, HEADS, BACKBONE, POS, CARD}
 FORMAT_VERSION = 1
 
 

@@ -1,0 +1,83 @@
+"""A backbone's tokenizer, special pieces and word embeddings: all of it that is not a forward pass."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from itertools import accumulate, chain
+
+import torch
+from pydantic import BaseModel
+from tokenizers import Tokenizer
+from torch import Tensor
+
+from clozetag.encoder.packs import Prompt
+from clozetag.encoder.pieces import Splitter
+from clozetag.encoder.settings import MASK, TOKEN
+
+# A longer name keeps its end, where an English phrase has its head.
+NAME_PIECES = 24
+
+
+class Shape(BaseModel, frozen=True):
+    """What must be known of a backbone to use it without importing transformers."""
+
+    depth: int
+    width: int
+    opening: int
+    closing: int
+    mask: int
+    first_position: int
+    embeddings: str
+    """The name of the word embeddings among the weights."""
+
+    def layer(self, share: float) -> int:
+        """The layer at this share of the depth. Layer 0 is the embeddings."""
+        return round(share * self.depth)
+
+
+class Vocabulary:
+    def __init__(self, tokenizer: Tokenizer, shape: Shape, embeddings: Tensor) -> None:
+        self.shape = shape
+        self.embeddings = embeddings  # [vocabulary, width]
+        splitter = Splitter(tokenizer)
+        self.split = splitter.split
+        self.ids = lru_cache(maxsize=100_000)(splitter.ids)
+        self._tokenizer = tokenizer
+
+    def prompt(self, template: str, name: str = "") -> Prompt:
+        """The template is cut up before the name goes in, so nothing in a name is ever substituted."""
+        before, after = template.split(MASK)
+        opening = self._filled(before, name, attached=False)
+        return Prompt([*opening, self.shape.mask, *self._filled(after, name, attached=True)], len(opening))
+
+    def _filled(self, part: str, name: str, *, attached: bool) -> list[int]:
+        ids: list[int] = []
+        for index, literal in enumerate(part.split(TOKEN)):
+            if index:
+                ids += self.ids(name)[-NAME_PIECES:]
+            ids += self.ids(literal, attached=(attached or index > 0) and not literal.startswith(" "))
+        return ids
+
+    def word_vectors(self, words: Sequence[str], table: Tensor | None = None) -> Tensor:
+        """[words, width]: the mean of each word's pieces' rows of `table`, by default the embeddings."""
+        pieces = [self.ids(word) for word in words]
+        starts = torch.tensor([0, *accumulate(map(len, pieces))])
+        ids = torch.tensor(list(chain.from_iterable(pieces)), dtype=torch.long)
+        rows = (self.embeddings if table is None else table)[ids].float()
+        return torch.nn.functional.embedding_bag(
+            torch.arange(len(ids)), rows, starts, mode="mean", include_last_offset=True
+        )
+
+    def is_word(self, word: str) -> bool:
+        """Whether the backbone knows it as one piece."""
+        return len(self.ids(word)) == 1
+
+    @cached_property
+    def whole_words(self) -> list[str]:
+        """The lower-case words that are one piece."""
+        decoded = self._tokenizer.decode_batch([[i] for i in range(self._tokenizer.get_vocab_size())])
+        stripped = (word.strip() for word in decoded)
+        return [
+            word
+            for index, word in enumerate(stripped)
+            if len(word) > 2 and word.isalpha() and word.islower() and self.ids(word) == [index]
+        ]

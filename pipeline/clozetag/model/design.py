@@ -1,0 +1,47 @@
+"""All that a model is apart from its weights. It is stored whole, so no later default can change it."""
+
+import math
+
+from pydantic import BaseModel
+
+from clozetag.encoder.settings import EncoderSettings
+from clozetag.encoder.vocabulary import Shape
+from clozetag.entities.settings import EntitySettings
+from clozetag.events.settings import EventSettings
+from clozetag.examples.ontology import Ontology
+
+
+class Scale(BaseModel, frozen=True):
+    """From the heads' log odds to a score."""
+
+    slope: float = 1.0
+    shift: float = 0.0
+    threshold: float = 0.5
+    """The least score of a mention, for types that set none."""
+
+    def score(self, odds: float) -> float:
+        return 0.5 + 0.5 * math.tanh((self.slope * odds + self.shift) / 2)
+
+    def least_odds(self, threshold: float | None) -> float:
+        least = self.threshold if threshold is None else threshold
+        if least in (0, 1):
+            return math.inf if least else -math.inf
+        return (math.log(least / (1 - least)) - self.shift) / self.slope
+
+
+class Design(BaseModel, frozen=True):
+    encoder: EncoderSettings
+    events: EventSettings
+    entities: EntitySettings
+    shape: Shape
+    ontology: Ontology
+    """With every type's words, keywords and kinds of candidate filled in."""
+    none_words: tuple[str, ...] = ()
+    """The words that say a candidate is none of the entity types."""
+    event_scale: Scale = Scale()
+    entity_scale: Scale = Scale()
+
+    @property
+    def layers(self) -> list[int]:
+        """The encoder's layers that the heads read: the events' one, then the entities'."""
+        return [self.shape.layer(share) for share in (self.events.layer, *self.entities.layers)]

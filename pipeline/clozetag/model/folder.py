@@ -1,0 +1,91 @@
+"""The model folder. It needs no network to load, and holds no pickle.
+
+clozetag.json       format version, model_id and types
+design.json         ontology and settings
+heads.safetensors
+backbone/           as transformers saves it, with the peaks that int8 needs
+pos/                the spaCy pipeline, if there are entity types
+card.json           how it was trained, and its scores; no part of model_id
+"""
+
+import contextlib
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from clozetag.encoder.backbone import PEAKS_FILE, Backbone
+from clozetag.encoder.settings import RuntimeName
+from clozetag.errors import ClozetagError
+from clozetag.model.design import Design
+from clozetag.model.heads import Heads
+from clozetag.model.manifest import BACKBONE, CARD, DESIGN, HEADS, MANIFEST_FILE, POS, Manifest
+from clozetag.text.pos_model import copy_pos_model
+
+
+class Card(BaseModel):
+    cpu_runtime: RuntimeName = "auto"
+    """What `auto` means on a CPU: fp32 if the fast runtime disagreed with it."""
+    agreement: float | None = None
+    """The F1 of the fast runtime's mentions against fp32's."""
+    training: dict[str, Any] = {}
+    scores: dict[str, Any] = {}
+
+
+def write_weights(folder: Path, backbone: Backbone, heads: Heads, pos_model: Path | None) -> None:
+    backbone.save(folder / BACKBONE)
+    save_file({name: value.contiguous() for name, value in heads.state_dict().items()}, folder / HEADS)
+    if pos_model:
+        copy_pos_model(pos_model, folder / POS)
+    for file in folder.rglob("*.safetensors"):  # They are written for their owner alone.
+        file.chmod((folder / BACKBONE / "config.json").stat().st_mode)
+
+
+def write_design(folder: Path, design: Design, card: Card) -> Manifest:
+    """Completes a folder that has its weights."""
+    (folder / DESIGN).write_text(design.model_dump_json(indent=1), encoding="utf-8")
+    (folder / CARD).write_text(card.model_dump_json(indent=1), encoding="utf-8")
+    manifest = Manifest(
+        model_id=_fingerprint(folder),
+        event_types=list(design.ontology.events),
+        entity_types=list(design.ontology.entities),
+    )
+    (folder / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
+    return manifest
+
+
+def read_design(folder: Path) -> Design:
+    return Design.model_validate_json((folder / DESIGN).read_bytes())
+
+
+def read_card(folder: Path) -> Card:
+    return Card.model_validate_json((folder / CARD).read_bytes())
+
+
+def read_heads(folder: Path, design: Design) -> Heads:
+    heads = Heads(design)
+    heads.load_state_dict(load_file(folder / HEADS))
+    return heads.eval()
+
+
+@contextlib.contextmanager
+def reading(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, SafetensorError) as error:
+        cause = str(error).splitlines()[0]
+        raise ClozetagError(f"The model at {folder} is damaged: {cause}. Copy or train it again.") from error
+
+
+def _fingerprint(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for file in sorted(folder.rglob("*")):
+        if file.is_file() and file.name not in (MANIFEST_FILE, CARD, PEAKS_FILE):
+            with file.open("rb") as content:
+                digest.update(file.relative_to(folder).as_posix().encode())
+                digest.update(hashlib.file_digest(content, "sha256").digest())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,82 @@
+"""From passages to their mentions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+
+import torch
+
+from clozetag.document import Mention
+from clozetag.encoder.verbalizer import log_odds
+from clozetag.entities.typer import EntityInput
+from clozetag.model.design import Design
+from clozetag.model.heads import Heads
+from clozetag.model.passages import Passage
+from clozetag.model.reader import Reader, Reading
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """With offsets into the passage, in the order of the text."""
+
+    events: list[Mention]
+    entities: list[Mention]
+
+
+@dataclass(frozen=True)
+class Network:
+    design: Design
+    reader: Reader
+    heads: Heads
+
+    @torch.inference_mode()
+    def __call__(self, passages: Sequence[Passage]) -> list[Found]:
+        readings = self.reader.read(passages)
+        return list(map(Found, self._events(passages, readings), self._entities(passages, readings)))
+
+    def _events(self, passages: Sequence[Passage], readings: Sequence[Reading]) -> list[list[Mention]]:
+        mentions: list[list[Mention]] = [[] for _ in passages]
+        inputs = {n: reading.events for n, reading in enumerate(readings) if reading.events}
+        if not inputs or self.heads.events is None:
+            return mentions
+        types, scale = self.design.ontology.events, self.design.event_scale
+        names, encoded = list(types), list(inputs.values())
+        least = encoded[0].mask.new_tensor([scale.least_odds(type_.threshold) for type_ in types.values()])
+        second_pass = partial(self.reader.second_pass, [passages[n] for n in inputs])
+        for n, triggers in zip(inputs, self.heads.events(encoded, least, second_pass), strict=True):
+            text, words = passages[n].text, passages[n].words
+            for type_, first, last, margin in sorted(triggers, key=lambda one: (one.first, one.last)):
+                start, end = words[first][0], words[last - 1][1]
+                mentions[n].append(Mention(names[type_], text[start:end], start, end, scale.score(margin)))
+        return mentions
+
+    def _entities(self, passages: Sequence[Passage], readings: Sequence[Reading]) -> list[list[Mention]]:
+        inputs = [reading.entities for reading in readings if reading.entities]
+        if not inputs or self.heads.entities is None:
+            return [[] for _ in passages]
+        types, scale = self.design.ontology.entities, self.design.entity_scale
+        names, least = list(types), [scale.least_odds(type_.threshold) for type_ in types.values()]
+        odds, best = log_odds(self.heads.entities(EntityInput.join(inputs))).max(dim=1)
+        answers = zip(odds.tolist(), best.tolist(), strict=True)
+        return [
+            _apart(
+                [
+                    Mention(names[type_], passage.text[start:end], start, end, scale.score(odds))
+                    for (start, end, *_), (odds, type_) in zip(
+                        passage.names, islice(answers, len(passage.names)), strict=True
+                    )
+                    if odds >= least[type_]
+                ]
+            )
+            for passage in passages
+        ]
+
+
+def _apart(mentions: Sequence[Mention]) -> list[Mention]:
+    """Of candidates that overlap, the likeliest."""
+    kept: list[Mention] = []
+    for one in sorted(mentions, key=lambda mention: -mention.score):
+        if all(one.end_char <= other.start_char or other.end_char <= one.start_char for other in kept):
+            kept.append(one)
+    return sorted(kept, key=lambda mention: mention.start_char)

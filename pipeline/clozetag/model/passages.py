@@ -1,0 +1,76 @@
+"""A passage is what the encoder reads at once: a sentence, or a window of a long one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from clozetag.document import Span
+from clozetag.encoder.pieces import Pieces
+from clozetag.encoder.vocabulary import Vocabulary
+from clozetag.entities.candidates import find_candidates
+from clozetag.entities.terms import Terms
+from clozetag.examples.ontology import Kind
+from clozetag.model.design import Design
+from clozetag.text.windows import Window, windows
+from clozetag.text.words import word_spans
+
+if TYPE_CHECKING:
+    from clozetag.text.pos import PosTagger
+
+# Anything longer is an address, a hash or a table's row.
+_LONGEST_NAME = 150
+
+
+class Name(NamedTuple):
+    """A candidate entity."""
+
+    start: int
+    end: int
+    kind: Kind
+    term: int = 0
+    """1 + the type that lists it as a term, else 0."""
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    text: str
+    pieces: Pieces
+    words: list[Span]
+    """Where a trigger may be. Empty if the model has no event type."""
+    names: list[Name]
+
+
+class Preparer:
+    """The steps before the encoder."""
+
+    def __init__(self, design: Design, vocabulary: Vocabulary, pos: "PosTagger | None") -> None:
+        self._design, self._pos = design, pos
+        self._split = lru_cache(maxsize=1024)(vocabulary.split)  # Once for the window, again for the passage.
+        entities = design.ontology.entities.values()
+        self._kinds = {kind for type_ in entities for kind in type_.candidates}
+        self._terms = Terms([type_.terms for type_ in entities])
+
+    def windows(self, sentence: str) -> Iterator[Window]:
+        return windows(sentence, lambda text: self._split(text).starts.tolist(), self._design.encoder.window)
+
+    def passages(self, texts: Sequence[str]) -> list[Passage]:
+        passages = []
+        for text, names in zip(texts, self.names(texts), strict=True):
+            pieces = self._split(text)
+            words = word_spans(text) if self._design.ontology.events else []
+            passages.append(
+                Passage(text, pieces, words, names) if len(pieces.ids) else Passage(text, pieces, [], [])
+            )
+        return passages
+
+    def names(self, texts: Sequence[str]) -> Iterator[list[Name]]:
+        tagged = self._pos.words(texts) if self._pos else [[] for _ in texts]
+        for text, words in zip(texts, tagged, strict=True):
+            found = find_candidates(text, words, self._kinds, plain_runs=self._design.entities.plain_runs)
+            names = [Name(*one) for one in found if one.end - one.start <= _LONGEST_NAME]
+            if terms := {
+                span: Name(*span, "proper_nouns", 1 + type_) for span, type_ in self._terms.find(text)
+            }:
+                names = sorted([*terms.values(), *(name for name in names if name[:2] not in terms)])
+            yield names

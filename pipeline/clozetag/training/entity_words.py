@@ -1,0 +1,56 @@
+"""What the ontology leaves out of an entity type: its words, and the kinds of span that it takes."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import torch
+
+from clozetag.encoder.backbone import Backbone
+from clozetag.entities.background import usual_kinds
+from clozetag.entities.typer import KINDS
+from clozetag.examples.ontology import Kind
+from clozetag.training.texts import Text
+
+_FILLERS = 3
+_LEAST_FILLER_SHARE = 0.03
+
+
+def inferred_kinds(name: str, word: str, texts: Sequence[Text]) -> tuple[Kind, ...]:
+    """The kinds that are usual for the word, and those of a tenth or more of the type's examples.
+
+    `texts` hold candidates of every kind. With three examples or more, the usual ones are kept only for names.
+    """
+    seen: Counter[Kind] = Counter()
+    for text in texts:
+        kinds = {candidate[:2]: candidate.kind for candidate in reversed(text.passage.names)}
+        seen.update(kinds[label.start, label.end] for label in text.entities or () if label.type == name)
+    kinds_seen = {kind for kind, count in seen.items() if count * 10 >= seen.total()}
+    usual = set(usual_kinds(word))
+    if seen.total() >= 3 and not kinds_seen & usual:
+        usual = set()
+    return tuple(kind for kind in KINDS if kind in kinds_seen | usual)
+
+
+@torch.no_grad()
+def fillers(texts: Sequence[Text], backbone: Backbone) -> Mapping[str, list[str]]:
+    """By type, the words that fill the blank for its examples far more than for any other candidate."""
+    words = backbone.vocabulary.whole_words
+    weight, bias = backbone.output_rows(words)
+    masks: dict[str, list[torch.Tensor]] = {}
+    for text in texts:
+        if text.entities is not None and text.reading.entities:
+            types = {(label.start, label.end): label.type for label in text.entities}
+            for name, states in zip(text.passage.names, text.reading.entities.masks, strict=True):
+                masks.setdefault(types.get(name[:2], ""), []).append(states[0].cpu())
+    shares = {
+        name: (torch.stack(rows[:200]) @ weight.T + bias).softmax(dim=1).mean(dim=0)
+        for name, rows in masks.items()
+    }
+    total = sum(shares.values())
+    best = {
+        name: (share * (2 * share > 1.6 * total)).topk(_FILLERS) for name, share in shares.items() if name
+    }
+    return {
+        name: [words[n] for share, n in zip(*top, strict=True) if share >= _LEAST_FILLER_SHARE]
+        for name, top in best.items()
+    }

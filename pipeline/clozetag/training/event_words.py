@@ -1,0 +1,116 @@
+"""The words of each event type: its verbalizers, and the triggers that stand in for missing examples."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from clozetag.examples.labelled import Example, Label
+from clozetag.examples.ontology import EventType, name_words
+from clozetag.training.stems import stem
+
+# No word of these says what happened.
+SMALL_WORDS = frozenset(
+    [
+        "a",
+        "an",
+        "the",
+        "and",
+        "or",
+        "of",
+        "to",
+        "in",
+        "on",
+        "at",
+        "by",
+        "for",
+        "from",
+        "with",
+        "into",
+        "as",
+        "up",
+        "down",
+        "out",
+        "off",
+        "over",
+        "away",
+        "back",
+        "be",
+        "is",
+        "was",
+        "being",
+        "have",
+        "having",
+        "has",
+        "had",
+        "do",
+        "make",
+        "get",
+        "cause",
+        "event",
+    ]
+)
+ENOUGH_EXAMPLES = 3
+_VERBALIZERS = 3
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """The backbone's whole words, by stem."""
+
+    forms: dict[str, list[str]]
+
+    @classmethod
+    def of(cls, words: Sequence[str]) -> "Lexicon":
+        forms: dict[str, list[str]] = {}
+        for word in words:
+            forms.setdefault(stem(word), []).append(word)
+        return cls(forms)
+
+    def is_verb(self, word: str) -> bool:
+        return any(form.endswith(("ed", "ing")) for form in self.forms.get(stem(word), ()))
+
+
+def content_words(name: str) -> list[str]:
+    words = name_words(name)
+    return [word for word in words if word not in SMALL_WORDS] or words or [name]
+
+
+def action_words(name: str, lexicon: Lexicon) -> list[str]:
+    """The words of a name that could be its trigger: `buy` of Commerce_buy, `hiding` of Hiding_objects."""
+    words = content_words(name)
+    if "and" in name_words(name):
+        return words
+    if words[0].endswith("ing") and len(words) > 1 and words[0] == name_words(name)[0]:
+        return words[:1]
+    return [word for word in words if lexicon.is_verb(word) and not word.endswith("s")] or words[-1:]
+
+
+def filled_in(name: str, type_: EventType, examples: Sequence[Example], lexicon: Lexicon) -> EventType:
+    """Words and keywords that the ontology left out, from the name and the examples' commonest triggers."""
+    triggers = Counter(
+        one.text[label.start : label.end].lower()
+        for one in examples
+        for label in one.events or ()
+        if label.type == name
+    )
+    commonest = [trigger for trigger, _ in triggers.most_common()]
+    words = type_.words or tuple(dict.fromkeys([*action_words(name, lexicon), *commonest]))[:_VERBALIZERS]
+    return type_.model_copy(update={"words": words, "keywords": type_.keywords or tuple(commonest)})
+
+
+def seed_triggers(name: str, type_: EventType, examples: Sequence[Example], lexicon: Lexicon) -> list[str]:
+    """Triggers to learn without an example: the keywords or, for a type with few examples, its own words."""
+    count = sum(label.type == name for one in examples for label in one.events or ())
+    if type_.keywords or count >= ENOUGH_EXAMPLES:
+        return list(type_.keywords)
+    words = type_.words or action_words(name, lexicon)
+    return list(dict.fromkeys(form for word in words for form in (word, *lexicon.forms.get(stem(word), ()))))
+
+
+def frame(name: str, trigger: str) -> Example:
+    """A sentence around a trigger that the raw text does not hold."""
+    verb = trigger.split()[0]
+    before, after = ("They ", " it last year.") if verb.endswith("ed") else ("The ", " took place last year.")
+    if verb.endswith("ing"):
+        before, after = "They were ", " it last year."
+    return Example(before + trigger + after, events=(Label(name, len(before), len(before) + len(trigger)),))

@@ -1,0 +1,52 @@
+"""What is measured on a fitted model, through the tagger that the nights will use."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice, zip_longest
+from pathlib import Path
+from typing import Any
+
+from clozetag.document import Document
+from clozetag.evaluation.scores import score
+from clozetag.examples.labelled import Example
+from clozetag.model import folder as files
+from clozetag.model.tagger import Tagger
+from clozetag.training.material import Material
+from clozetag.training.settings import TrainSettings
+
+_COMPARED_SENTENCES, _SCORED_EXAMPLES = 60, 500
+# Mentions at a threshold flip under any rounding, so a few differences say nothing.
+_ALLOWED_SHARE, _ALLOWED_COUNT = 0.05, 4
+
+
+def finish(folder: Path, settings: TrainSettings, material: Material) -> files.Card:
+    """Chooses the CPU's runtime, and writes the card."""
+    card, design = files.read_card(folder), files.read_design(folder)
+    tagger = Tagger.load(folder, runtime="fp32" if settings.fit.runtime == "fp32" else "auto", device="cpu")
+    if tagger.runtime != "fp32":
+        exact = Tagger.load(folder, runtime="fp32", device="cpu")
+        examples = [example.text for example in material.examples]
+        in_turn = filter(None, chain.from_iterable(zip_longest(examples, material.corpus, material.news)))
+        texts = list(islice(in_turn, _COMPARED_SENTENCES))
+        fast, slow = _mentions(tagger.tag(texts)), _mentions(exact.tag(texts))
+        card.agreement = 1 - len(fast ^ slow) / max(len(fast) + len(slow), 1)
+        if card.agreement < 1 - _ALLOWED_SHARE and len(fast ^ slow) > _ALLOWED_COUNT:
+            tagger = exact
+    card.cpu_runtime = "fp32" if tagger.runtime == "fp32" else "auto"
+    card.training |= {"recipe": settings.recipe, "seed": settings.seed, "examples": len(material.examples)}
+    card.scores["examples"] = _scores(tagger, material.examples[:_SCORED_EXAMPLES])
+    files.write_design(folder, design, card)
+    return card
+
+
+def _mentions(documents: Iterable[Document]) -> set[tuple[int, str, int, int]]:
+    return {
+        (number, mention.type, mention.start_char, mention.end_char)
+        for number, document in enumerate(documents)
+        for mention in (*document.events, *document.entities)
+    }
+
+
+def _scores(tagger: Tagger, examples: Sequence[Example]) -> dict[str, Any]:
+    scores = score(examples, tagger.tag(example.text for example in examples))
+    figures = {"precision", "recall", "f1"}
+    return scores.model_dump(include={"events": figures, "entities": figures}, exclude_none=True)

@@ -1,0 +1,101 @@
+"""The training loop: a batch of each task in turn (P4E, section 2.4)."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from clozetag.training.settings import FitSettings
+from clozetag.training.team import Team
+
+# These matrices are as wide as the backbone's, or come from it.
+_SLOW = ("backbone.", "verbalizer.weight", "verbalizer.bias", ".query.", ".key.")
+_WEIGHT_DECAY, _GRADIENT_NORM = 1e-5, 1.0
+_LOGGED_ROUNDS = 10
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    pools: Sequence[Sequence[Any]]
+    """The labelled items, then any from raw text. A batch draws as many from each."""
+    losses: Callable[[list[Any]], Tensor]
+    """A loss for each item."""
+    penalty: Callable[[], Tensor]
+
+    def draw(self, round_: int, size: int, seed: int) -> list[tuple[Any, float]]:
+        """The round's items, each with the number that it stands for. Every worker draws the same."""
+        drawn = []
+        for number, pool in enumerate(filter(len, self.pools)):
+            batches = math.ceil(len(pool) / size)
+            epoch, batch = divmod(round_, batches)
+            chosen = np.random.default_rng([seed, number, epoch]).permutation(len(pool))[batch::batches]
+            drawn += [(pool[index], len(pool) / len(chosen)) for index in chosen]
+        return drawn
+
+
+class _Objective(nn.Module):
+    def __init__(self, weights: nn.Module, penalty: float, team: Team) -> None:
+        super().__init__()
+        self.weights, self._penalty, self._team = weights, penalty, team
+
+    def forward(self, task: Task, drawn: list[tuple[Any, float]]) -> Tensor:
+        """Its mean over the workers estimates the whole task's loss, for each labelled item."""
+        loss = self._penalty * task.penalty()
+        if share := drawn[self._team.rank :: self._team.size]:
+            items, counts = zip(*share, strict=True)
+            losses = task.losses(list(items))
+            loss = loss + self._team.size * losses @ losses.new_tensor(counts)
+        return loss / len(next(filter(len, task.pools)))
+
+
+def optimize(
+    weights: nn.Module, tasks: Sequence[Task], settings: FitSettings, seed: int, team: Team
+) -> list[dict[str, float]]:
+    """Fits `weights`, from the team's checkpoint if it has one. Returns the losses, by round."""
+    tasks = [task for task in tasks if any(map(len, task.pools))]
+    examples = max((len(task.pools[0]) for task in tasks), default=0)
+    rounds = max(settings.rounds, settings.epochs * math.ceil(examples / settings.batch_size)) if tasks else 0
+    learning = {name: value for name, value in weights.named_parameters() if value.requires_grad}
+    slow, fast = (
+        [v for name, v in learning.items() if any(map(name.count, _SLOW)) == kind] for kind in (True, False)
+    )
+    rates = settings.backbone_rate, settings.head_rate
+    optimizer = torch.optim.AdamW(
+        [{"params": slow}, {"params": fast}], weight_decay=_WEIGHT_DECAY, fused=True
+    )
+    first, history = 0, []
+    if state := team.saved():
+        weights.load_state_dict(state["weights"], strict=False)
+        optimizer.load_state_dict(state["optimizer"])
+        first, history = state["rounds"], [*state["history"], {"round": state["rounds"], "resumed": 1.0}]
+    objective = team.parallel(_Objective(weights, settings.penalty, team))
+    for round_ in range(first, rounds):
+        torch.manual_seed(hash((seed, round_, team.rank)))  # Dropout, the same after a resume.
+        for group, rate in zip(optimizer.param_groups, rates, strict=True):
+            group["lr"] = rate * (1 - round_ / rounds)
+        losses = {"round": float(round_)}
+        for task in tasks:
+            loss = objective(task, task.draw(round_, settings.batch_size, seed))
+            optimizer.zero_grad()
+            loss.backward()
+            nn.utils.clip_grad_norm_(slow, _GRADIENT_NORM)
+            optimizer.step()
+            losses[f"loss.{task.name}"] = loss.item()
+        if round_ % _LOGGED_ROUNDS == 0 or round_ == rounds - 1:
+            history.append(losses)
+        if (round_ + 1) % settings.checkpoint_rounds == 0 and round_ + 1 < rounds:
+            values = {name: value.detach() for name, value in learning.items()}
+            team.save(
+                {
+                    "rounds": round_ + 1,
+                    "weights": values,
+                    "optimizer": optimizer.state_dict(),
+                    "history": history,
+                }
+            )
+    return history

@@ -1,0 +1,145 @@
+"""The Ray Train shell around `fit`: data-parallel workers, checkpoints and restarts."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import ray
+import ray.train
+import ray.train.torch
+import torch
+from pyarrow.fs import FSSpecHandler, PyFileSystem
+from torch import distributed, nn
+
+from clozetag import storage
+from clozetag.cluster.session import joins_cluster
+from clozetag.cluster.torch_backend import torch_config
+from clozetag.errors import ClozetagError, UsageError
+from clozetag.training.fitting import fit
+from clozetag.training.material import Material
+from clozetag.training.settings import TrainSettings
+from clozetag.training.team import Team
+
+T = TypeVar("T")
+R = TypeVar("R")
+_STATE = "state.pt"
+_MOST_THREADS = 16  # The batches are too small for more.
+
+
+class RayTeam(Team):
+    def __init__(self) -> None:
+        super().__init__(ray.train.torch.get_device())
+        context = ray.train.get_context()
+        self.rank, self.size = context.get_world_rank(), context.get_world_size()
+
+    def shared(self, work: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> list[R]:
+        if self.size == 1:
+            return work(items)
+        shares: list[Any] = [None] * self.size
+        distributed.all_gather_object(
+            shares, _moved(work(items[self.rank :: self.size]), torch.device("cpu"))
+        )
+        return _moved([shares[n % self.size][n // self.size] for n in range(len(items))], self.device)
+
+    def parallel(self, module: nn.Module) -> nn.Module:
+        # Each task leaves the others' weights unused, and every worker has computed the same buffers.
+        options = {"find_unused_parameters": True, "broadcast_buffers": False}
+        return ray.train.torch.prepare_model(module, parallel_strategy_kwargs=options)
+
+    def save(self, state: dict[str, Any]) -> None:
+        self.report(lambda folder: torch.save(state, folder / _STATE), {"rounds": state["rounds"]})
+
+    def saved(self) -> dict[str, Any] | None:
+        if (checkpoint := ray.train.get_checkpoint()) is None:
+            return None
+        with checkpoint.as_directory() as folder:
+            file = Path(folder, _STATE)
+            return torch.load(file, map_location=self.device, weights_only=True) if file.exists() else None
+
+    def report(self, write: Callable[[Path], object], metrics: dict[str, Any]) -> None:
+        """The first worker writes the checkpoint, and all wait for it."""
+        with tempfile.TemporaryDirectory() as folder:
+            if self.rank == 0:
+                write(Path(folder))
+            ray.train.report(metrics, ray.train.Checkpoint.from_directory(folder) if self.rank == 0 else None)
+
+
+def _moved(value: Any, device: torch.device) -> Any:
+    """Lists and dataclasses of tensors, on the device."""
+    if isinstance(value, torch.Tensor):
+        return value.to(device, copy=True)  # A view would be sent with all of its batch.
+    if isinstance(value, list):
+        return [_moved(item, device) for item in value]
+    if is_dataclass(value):
+        return type(value)(*(_moved(getattr(value, field.name), device) for field in fields(value)))
+    return value
+
+
+@dataclass(frozen=True)
+class _Work:
+    settings: TrainSettings
+    material: Material
+    threads: int
+
+    def __call__(self) -> None:
+        torch.set_num_threads(self.threads)
+        team = RayTeam()
+        try:
+            fitted = fit(self.settings, self.material, team)
+        except UsageError as error:
+            # Ray would restart the workers for it, and wrap it in tracebacks.
+            team.report(lambda folder: (folder / _STATE).with_suffix(".txt").touch(), {"refusal": str(error)})
+        else:
+            team.report(fitted.save, {})
+
+
+def fit_on_ray(
+    settings: TrainSettings, material: Material, checkpoints: str, name: str, folder: Path
+) -> None:
+    """Writes the fitted model into `folder`. A run of this `name` under `checkpoints` is resumed."""
+    scaling, threads = _scaling(settings)
+    filesystem, path = storage.filesystem(checkpoints)
+    work = _Work(settings, material, threads)
+    trainer = ray.train.torch.TorchTrainer(
+        lambda: work(),
+        torch_config=torch_config(),
+        scaling_config=scaling,
+        run_config=ray.train.RunConfig(
+            name=name,
+            storage_path=path,
+            storage_filesystem=None
+            if storage.scheme(checkpoints) == "file"
+            else PyFileSystem(FSSpecHandler(filesystem)),
+            failure_config=ray.train.FailureConfig(max_failures=settings.fit.restarts),
+            checkpoint_config=ray.train.CheckpointConfig(num_to_keep=1),
+        ),
+    )
+    try:
+        result = trainer.fit()
+    except ray.train.TrainingFailedError as error:
+        raise ClozetagError(
+            f"Training failed. The same command goes on from its last checkpoint.\n{error}"
+        ) from None
+    if refusal := (result.metrics or {}).get("refusal"):
+        raise UsageError(refusal)
+    assert result.checkpoint
+    result.checkpoint.to_directory(str(folder))
+
+
+def _scaling(settings: TrainSettings) -> tuple[ray.train.ScalingConfig, int]:
+    """The workers' claims, and the threads of each."""
+    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    gpus = int(sum(node.get("GPU", 0) for node in nodes))
+    if settings.device == "cuda" or (settings.device == "auto" and gpus):
+        if not gpus and not joins_cluster():
+            raise UsageError("There is no GPU here. Set `device` to auto or cpu.")
+        return ray.train.ScalingConfig(num_workers=settings.workers or max(gpus, 1), use_gpu=True), 1
+    workers, cpus = settings.workers or 1, [int(node.get("CPU", 0)) for node in nodes]
+    threads = next((n for n in range(max(cpus), 0, -1) if sum(count // n for count in cpus) >= workers), 0)
+    # With fewer cores than workers they share them, rather than wait for ever.
+    claim = min(threads, _MOST_THREADS) or (0.5 / workers if sum(cpus) else 1)
+    return ray.train.ScalingConfig(num_workers=workers, resources_per_worker={"CPU": claim}), max(
+        int(claim), 1
+    )

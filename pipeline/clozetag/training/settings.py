@@ -1,0 +1,89 @@
+"""Settings of `clozetag train`."""
+
+from typing import Any, Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from clozetag.corpus.settings import ReadSettings
+from clozetag.encoder.settings import EncoderSettings, EntityTemplate, RuntimeName
+from clozetag.entities.settings import EntitySettings
+from clozetag.events.settings import EventSettings
+from clozetag.settings.base import Settings
+from clozetag.training.recipes import with_recipe
+
+
+class FitSettings(Settings):
+    tuned_layers: NonNegativeInt | Literal["all"] = 0
+    """How many of the backbone's top layers learn. With 0 each sentence is encoded once, and the heads learn."""
+    rounds: NonNegativeInt = 300
+    """The least number of rounds. A round is one batch of each task."""
+    epochs: NonNegativeInt = 10
+    """The least number of passes over the examples."""
+    batch_size: PositiveInt = 64
+    """Examples in a batch, over all workers. As many raw sentences join them."""
+    head_rate: PositiveFloat = 0.04
+    """The learning rate of new weights. Both rates fall linearly to 0."""
+    backbone_rate: PositiveFloat = 2e-5
+    """The learning rate of the backbone, the verbalizers and the localizer's attention."""
+    penalty: NonNegativeFloat = 0.1
+    """How strongly new weights are drawn back to where they started."""
+    runtime: RuntimeName = "auto"
+    """The encoder's number format. `auto` is int8 for a frozen backbone on a CPU, else bf16 where native."""
+    checkpoint_rounds: PositiveInt = 100
+    """Rounds between checkpoints."""
+    restarts: NonNegativeInt = 3
+    """How often workers that died are started again, from the last checkpoint."""
+
+
+class RawTextSettings(Settings):
+    words: NonNegativeInt = 40_000
+    """How much of the corpus to learn from."""
+    background: bool = True
+    """Also learn from the general sentences that ship with clozetag."""
+    event_weight: NonNegativeFloat = 400.0
+    """As evidence of "no event", the raw text counts as at most this many labelled sentences."""
+    entity_weight: NonNegativeFloat = 0.3
+    """The weight of a name in the raw text that the cloze typed with confidence, against an example's 1."""
+    templates: tuple[EntityTemplate, ...] = ("A [MASK] like [TOKEN].", "[TOKEN] is the name of a [MASK].")
+    """More clozes for typing the raw text's names. They cost time in training only."""
+
+
+class TrainSettings(ReadSettings):
+    ontology: str
+    """The types: a YAML file or URL."""
+    output: str
+    """The model's folder, or a URL. A model that is there already is replaced."""
+    examples: str | None = None
+    """Labelled examples: a JSON Lines file or URL."""
+    corpus: tuple[str, ...] = ()
+    """Raw text like what will be tagged: files, folders, globs or URLs."""
+    dev: str | None = None
+    """A labelled sample of running text. It calibrates the scores and sets each type's threshold."""
+    precision: float | None = Field(None, gt=0, lt=1)
+    """With `dev`, the precision that thresholds aim at. Left out, they aim at the best F1."""
+    recipe: Literal["default", "paper"] = "default"
+    """A set of defaults for the settings below."""
+    seed: NonNegativeInt = 0
+    """Seeds the sample of the corpus, the new weights and the batches."""
+    workers: PositiveInt | None = None
+    """Data-parallel workers. Left out: one for each GPU, or one that uses all of a machine's cores."""
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """`auto` trains on GPUs if there are any."""
+    encoder: EncoderSettings = EncoderSettings()
+    events: EventSettings = EventSettings()
+    entities: EntitySettings = EntitySettings()
+    raw_text: RawTextSettings = RawTextSettings()
+    fit: FitSettings = FitSettings()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_recipe(cls, values: Any) -> Any:
+        return with_recipe(values) if isinstance(values, dict) else values
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "TrainSettings":
+        if self.precision and not self.dev:
+            raise ValueError("`precision` needs a labelled sample to measure it on. Add --dev FILE")
+        if self.fit.runtime == "int8" and self.fit.tuned_layers:
+            raise ValueError("int8 has no gradients. Set fit.runtime to auto, or fit.tuned_layers to 0")
+        return self

@@ -1,0 +1,34 @@
+"""The workers of a training run, as the loop sees them."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import torch
+from torch import nn
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Team:
+    """One worker, with no checkpoints. Ray Train's team overrides this."""
+
+    rank = 0
+    size = 1
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+
+    def shared(self, work: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> list[R]:
+        """`work(items)` on every worker, with each doing a share of it."""
+        return work(items)
+
+    def parallel(self, module: nn.Module) -> nn.Module:
+        """The module, with its gradients averaged over the workers."""
+        return module
+
+    def save(self, state: dict[str, Any]) -> None:
+        """Every worker calls this at the same round."""
+
+    def saved(self) -> dict[str, Any] | None:
+        return None
