@@ -24,7 +24,10 @@ def train(
     corpus: Annotated[
         list[str] | None, typer.Option(metavar="PATH", help="Raw text like what you will tag. Repeatable.")
     ] = None,
-    recipe: Annotated[str | None, typer.Option(metavar="NAME", help="The training recipe.")] = None,
+    dev: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Labelled running text, to set thresholds on.")
+    ] = None,
+    recipe: Annotated[str | None, typer.Option(metavar="NAME", help="default, or paper.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="The random seed.")] = None,
     output: Annotated[str | None, typer.Option(metavar="DIR", help="Where to write the model.")] = None,
     config: Config = None,
@@ -40,9 +43,9 @@ def train(
     from clozetag.training.settings import TrainSettings
 
     paths, overrides = split_arguments(arguments)
-    flags = {"examples": examples, "corpus": corpus or None, "recipe": recipe, "seed": seed, "output": output}
-    ontology = at_most_one(paths, "ontology")
-    settings = load_settings(TrainSettings, config, overrides, {"ontology": ontology, **flags})
+    files = {"ontology": at_most_one(paths, "ontology"), "examples": examples, "corpus": corpus or None}
+    flags = {**files, "dev": dev, "recipe": recipe, "seed": seed, "output": output}
+    settings = load_settings(TrainSettings, config, overrides, flags)
 
     from clozetag.training import run
 

@@ -16,7 +16,7 @@ def ray_session() -> Iterator[None]:
     A Ray that the caller has started already is used as it is, and left running. Give a
     `TorchTrainer` the config of `cluster.torch_backend`, or its workers listen on every interface.
     """
-    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+    if _connected():
         yield
         return
     with joined_ray() if joins_cluster() else embedded_ray():
@@ -25,4 +25,10 @@ def ray_session() -> Iterator[None]:
 
 def joins_cluster() -> bool:
     """Whether workers may be on other machines. Ray sets `RAY_ADDRESS` inside a job."""
+    if _connected():  # Perhaps by the caller's own `ray.init(address)`.
+        return not sys.modules["ray"]._private.worker.global_worker.node.is_head()
     return os.environ.get("RAY_ADDRESS", "") not in ("", "local")
+
+
+def _connected() -> bool:
+    return "ray" in sys.modules and sys.modules["ray"].is_initialized()

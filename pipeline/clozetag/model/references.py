@@ -18,7 +18,7 @@ from clozetag.cluster.scratch import scratch_folder
 from clozetag.errors import ClozetagError, UsageError
 from clozetag.model.manifest import MANIFEST_FILE, Manifest, read_manifest
 from clozetag.reporting.terminal import warn
-from clozetag.tracking.store import Store, client_defaults, describe_failure
+from clozetag.tracking.store import Store, describe_failure
 
 STARTER = "starter"
 _MLFLOW_URI = re.compile(r"runs:/[^/]+(/.*)?|models:/[^/@]+(@[^/]+|/[^/]+)?")
@@ -94,7 +94,7 @@ def _from_mlflow(uri: str) -> tuple[str, Path]:
 
     store = Store.from_environment()
     try:
-        with mock.patch.dict(os.environ, client_defaults()), scratch_folder(_cache()) as scratch:
+        with mock.patch.dict(os.environ, store.environment()), scratch_folder(_cache()) as scratch:
             logged = LoggedModel(store, uri)
             manifest = logged.download(MANIFEST_FILE, scratch).read_bytes()
             folder = _cached(manifest, lambda parent: logged.download("", parent))

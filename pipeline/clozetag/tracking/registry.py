@@ -14,7 +14,7 @@ FILES = "data/model"
 
 
 class LoggedModel:
-    """What a `runs:/` or `models:/` URI stands for now."""
+    """What a `runs:/` or `models:/` URI stands for now. Use it within `store.environment()`."""
 
     def __init__(self, store: Store, uri: str) -> None:
         client = store.client()
@@ -24,7 +24,7 @@ class LoggedModel:
             run_id, name = RunsArtifactRepository.parse_runs_uri(uri)
             client.get_run(run_id)  # A download's error would not tell a wrong id from a dead server.
             self.uri = f"runs:/{run_id}/{name or 'model'}"
-        self.files = get_artifact_repository(self.uri, store.uri, client._registry_uri)
+        self.files = get_artifact_repository(self.uri)
 
     def download(self, name: str, parent: Path) -> Path:
         """A file of the model's folder or, given "", the folder."""

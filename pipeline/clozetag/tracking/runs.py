@@ -18,7 +18,7 @@ from clozetag.errors import ClozetagError
 from clozetag.reporting.terminal import warn
 from clozetag.storage import redact
 from clozetag.tracking.records import Record, outbox
-from clozetag.tracking.store import Store, client_defaults
+from clozetag.tracking.store import Store
 
 MAX_KEY = 250
 MAX_VALUE = 6000
@@ -116,7 +116,7 @@ def _recorded(run: Run, kind: str, scope: str | None) -> Iterator[Record]:
             kept = f"lost, as {outbox(store)} cannot be written"
         courier = subprocess.Popen(
             [sys.executable, "-P", "-m", "clozetag.tracking.courier", record.folder],
-            env=os.environ | client_defaults() | {"MLFLOW_TRACKING_URI": store.uri},
+            env=store.environment(),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

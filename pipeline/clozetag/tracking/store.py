@@ -69,6 +69,10 @@ class Store:
         command = shlex.join([program, "ui", "--backend-store-uri", self.name])
         return f"MLflow run {run_id}. Open it with: MLFLOW_DISABLE_TELEMETRY=true {command}"
 
+    def environment(self) -> dict[str, str]:
+        """To use MLflow in. Parts of it ignore a client's URI, and would make a database of their own."""
+        return {**CLIENT_DEFAULTS, **os.environ, "MLFLOW_TRACKING_URI": self.uri}
+
     def client(self) -> "MlflowClient":
         from mlflow import MlflowClient
 
@@ -85,11 +89,6 @@ class Store:
                 fresh = scratch / database.name
                 SqlAlchemyStore(f"{SQLITE}{fresh}", str(self.artifacts)).engine.dispose()
                 fresh.rename(database)
-
-
-def client_defaults() -> dict[str, str]:
-    """Variables for MLflow's client that the user has not set."""
-    return {name: value for name, value in CLIENT_DEFAULTS.items() if name not in os.environ}
 
 
 def describe_failure(error: BaseException) -> str:
