@@ -1,5 +1,6 @@
 """Paths and URLs: opening them, and naming them without their secrets. The one place that knows S3."""
 
+import datetime
 import functools
 import hashlib
 import os
@@ -139,14 +140,27 @@ def s3_client(url: str) -> Any:
 @functools.lru_cache(maxsize=8)
 def _s3_client(key: str | None, secret: str | None, endpoint: str | None, *_cache_key: object) -> Any:
     import boto3
+    import botocore.session
     from botocore import UNSIGNED
     from botocore.config import Config
 
-    session = boto3.Session(aws_access_key_id=key, aws_secret_access_key=secret)
+    core = botocore.session.get_session()
+    core.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=_parse_time)
+    session = boto3.Session(aws_access_key_id=key, aws_secret_access_key=secret, botocore_session=core)
     config = Config(connect_timeout=10, read_timeout=TIMEOUT_SECONDS, retries={"mode": "standard"})
     if session.get_credentials() is None:  # A public bucket needs none.
         config = config.merge(Config(signature_version=UNSIGNED))
     return session.client("s3", endpoint_url=endpoint, config=config)
+
+
+def _parse_time(value: Any) -> datetime.datetime:
+    """botocore's own parser would take most of the time of a large listing."""
+    try:
+        return datetime.datetime.fromisoformat(value)
+    except (TypeError, ValueError):
+        from botocore.utils import parse_timestamp
+
+        return parse_timestamp(value)
 
 
 def _s3_options(url: str) -> dict[str, str | None]:
