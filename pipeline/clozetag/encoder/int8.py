@@ -188,7 +188,7 @@ class _Transformer(_Graph):
 
 @cache
 def _signed_products_are_exact() -> bool:
-    """An x86 without VNNI adds unsigned-by-signed products in 16 bits, which overflow. Unsigned ones don't."""
+    """An x86 without VNNI adds signed products in 16 bits, which overflow. It adds unsigned ones in 32."""
     graph = _Graph()
     product = graph.op("MatMulInteger", "bytes", graph.constant(np.full((64, 64), 127, dtype=np.int8)))
     session = graph.session({"bytes": TensorProto.UINT8}, [product], threads=1)

@@ -55,7 +55,8 @@ class EventDetector(nn.Module):
         self.verbalizer = Verbalizer([[settings.null_word], *words], width, settings.combine)
         self.whitening = Whitening(2, width)
         self.evidence = Evidence(len(words), width) if settings.evidence else None
-        self.localizer = CrfLocalizer(width, attention=settings.localizer == "attention_crf")
+        attends = settings.localizer == "attention_crf"
+        self.localizer = CrfLocalizer(width, (settings.attention_width or width) if attends else None)
         self._by_vector = settings.condition == "vector"
         self.localizes_from_first_pass = self._by_vector or settings.evidence
 

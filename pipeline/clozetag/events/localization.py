@@ -23,10 +23,10 @@ class CrfLocalizer(nn.Module):
     `states` [words, width] and `hints` [words, 4], which are zero without the words' evidence.
     """
 
-    def __init__(self, width: int, attention: bool) -> None:
+    def __init__(self, width: int, attention_width: int | None) -> None:
         super().__init__()
         self.own = nn.Linear(width, 3)
-        self.attention = _Attention(width) if attention else None
+        self.attention = _Attention(width, attention_width) if attention_width else None
         self.hints = nn.Parameter(torch.zeros(3, 4))
         self.crf = CRF(3, batch_first=True)
         self.crf.start_transitions.data[INSIDE] = _FORBIDDEN
@@ -64,13 +64,13 @@ class CrfLocalizer(nn.Module):
 
 
 class _Attention(nn.Module):
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, inner: int) -> None:
         super().__init__()
-        self.query, self.key = nn.Linear(width, width, bias=False), nn.Linear(width, width, bias=False)
+        self.query, self.key = nn.Linear(width, inner, bias=False), nn.Linear(width, inner, bias=False)
         self.value = nn.Linear(width, 3, bias=False)
 
     def forward(self, states: Tensor, real: Tensor) -> Tensor:
-        affinity = self.query(states) @ self.key(states).mT / math.sqrt(states.shape[-1])  # (8)
+        affinity = self.query(states) @ self.key(states).mT / math.sqrt(self.key.out_features)  # (8)
         return affinity.masked_fill(~real[:, None], -torch.inf).softmax(dim=2) @ self.value(states)
 
 

@@ -21,6 +21,8 @@ class EventSettings(Settings):
     """The layer whose states stand for words, as a share of the backbone's depth."""
     localizer: Literal["attention_crf", "crf"] = "attention_crf"
     """What finds the triggers of an identified type."""
+    attention_width: int | None = Field(32, ge=1)
+    """The width of the localizer's queries and keys. Left empty, the backbone's, as in the paper."""
     condition: Literal["vector", "verbalizer", "description", "keywords"] = "vector"
     """How the localizer learns of the type: by a vector, or by a second pass with such a prompt."""
     keywords: int = Field(3, ge=1)

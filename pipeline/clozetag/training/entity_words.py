@@ -18,7 +18,7 @@ _LEAST_FILLER_SHARE = 0.03
 def inferred_kinds(name: str, word: str, texts: Sequence[Text]) -> tuple[Kind, ...]:
     """The kinds that are usual for the word, and those of a tenth or more of the type's examples.
 
-    `texts` hold candidates of every kind. With three examples or more, the usual ones are kept only for names.
+    `texts` hold candidates of every kind. The usual kinds go if three or more examples are all of others.
     """
     seen: Counter[Kind] = Counter()
     for text in texts:

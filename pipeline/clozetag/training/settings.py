@@ -14,12 +14,12 @@ from clozetag.training.recipes import with_recipe
 
 class FitSettings(Settings):
     tuned_layers: NonNegativeInt | Literal["all"] = 0
-    """How many of the backbone's top layers learn. With 0 each sentence is encoded once, and the heads learn."""
-    rounds: NonNegativeInt = 300
+    """How many of the backbone's top layers learn. With 0 the heads alone do, from one pass over the text."""
+    rounds: NonNegativeInt = 200
     """The least number of rounds. A round is one batch of each task."""
     epochs: NonNegativeInt = 10
     """The least number of passes over the examples."""
-    batch_size: PositiveInt = 64
+    batch_size: PositiveInt = 32
     """Examples in a batch, over all workers. As many raw sentences join them."""
     head_rate: PositiveFloat = 0.04
     """The learning rate of new weights. Both rates fall linearly to 0."""
