@@ -60,6 +60,7 @@ def _libraries_silenced() -> Iterator[None]:
             warn(redact(record.getMessage()))
 
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # Ray's C++ writes to standard error itself.
     with (
         mock.patch.object(logging.Logger, "callHandlers", show_ours),
         mock.patch.object(warnings, "showwarning", lambda *_, **__: None),
