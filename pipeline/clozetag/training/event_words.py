@@ -2,11 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from clozetag.examples.labelled import Example, Label
 from clozetag.examples.ontology import EventType, name_words
-from clozetag.training.stems import stem
+from clozetag.training.lexicon import Lexicon
 
 # No word of these says what happened.
 SMALL_WORDS = frozenset(
@@ -53,23 +52,6 @@ ENOUGH_EXAMPLES = 3
 _VERBALIZERS = 3
 
 
-@dataclass(frozen=True)
-class Lexicon:
-    """The backbone's whole words, by stem."""
-
-    forms: dict[str, list[str]]
-
-    @classmethod
-    def of(cls, words: Sequence[str]) -> "Lexicon":
-        forms: dict[str, list[str]] = {}
-        for word in words:
-            forms.setdefault(stem(word), []).append(word)
-        return cls(forms)
-
-    def is_verb(self, word: str) -> bool:
-        return any(form.endswith(("ed", "ing")) for form in self.forms.get(stem(word), ()))
-
-
 def content_words(name: str) -> list[str]:
     words = name_words(name)
     return [word for word in words if word not in SMALL_WORDS] or words or [name]
@@ -99,12 +81,13 @@ def filled_in(name: str, type_: EventType, examples: Sequence[Example], lexicon:
 
 
 def seed_triggers(name: str, type_: EventType, examples: Sequence[Example], lexicon: Lexicon) -> list[str]:
-    """Triggers to learn without an example: the keywords or, for a type with few examples, its own words."""
+    """Triggers to learn without an example: the keywords or, for a type with few examples, its own words' kin."""
     count = sum(label.type == name for one in examples for label in one.events or ())
     if type_.keywords or count >= ENOUGH_EXAMPLES:
         return list(type_.keywords)
     words = type_.words or action_words(name, lexicon)
-    return list(dict.fromkeys(form for word in words for form in (word, *lexicon.forms.get(stem(word), ()))))
+    forms = [form for word in words for form in lexicon.forms(word)]
+    return list(dict.fromkeys([*forms, *lexicon.neighbours(forms)]))
 
 
 def frame(name: str, trigger: str) -> Example:

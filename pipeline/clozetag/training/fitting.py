@@ -23,6 +23,7 @@ from clozetag.text.pos import PosTagger, pos_model_folder
 from clozetag.training import entity_words, event_words
 from clozetag.training.entity_tasks import entity_task
 from clozetag.training.event_tasks import EventCourse
+from clozetag.training.lexicon import Lexicon
 from clozetag.training.loop import optimize
 from clozetag.training.material import Material
 from clozetag.training.settings import TrainSettings
@@ -52,7 +53,7 @@ def fit(settings: TrainSettings, material: Material, team: Team) -> Fitted:
     backbone = Backbone(settings.encoder.backbone).to(team.device)
     pos_model = pos_model_folder(settings.entities.pos_model) if material.ontology.entities else None
     pos = PosTagger(pos_model) if pos_model else None
-    lexicon = event_words.Lexicon.of(backbone.vocabulary.whole_words)
+    lexicon = Lexicon(backbone.vocabulary)
     design = _first_design(settings, material, backbone, lexicon, pos)
     seeds = {
         name: event_words.seed_triggers(name, type_, material.examples, lexicon)
@@ -95,7 +96,7 @@ def _first_design(
     settings: TrainSettings,
     material: Material,
     backbone: Backbone,
-    lexicon: event_words.Lexicon,
+    lexicon: Lexicon,
     pos: PosTagger | None,
 ) -> Design:
     """Complete but for the entity types' further words, which need the encoder's answers."""

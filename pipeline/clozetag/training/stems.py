@@ -32,4 +32,5 @@ def stem(word: str) -> str:
             break
     if len(word) > 5:
         word = word.removesuffix("at")  # investigated, investigation
-    return word[:-1] if len(word) > 3 and word[-1] == word[-2] else word
+    doubled = len(word) > 3 and word[-1] == word[-2] and word[-1] in "bdgmnpt"  # robbed, but not filled
+    return word[:-1] if doubled else word

@@ -1,0 +1,46 @@
+"""The backbone's whole words, and which of them are kin."""
+
+from collections.abc import Sequence
+
+import torch
+
+from clozetag.encoder.vocabulary import Vocabulary
+from clozetag.encoder.whitening import Whitening
+from clozetag.training.stems import stem
+
+# Cosines of whitened embeddings. The first keeps "care" from being a form of "car".
+_LEAST_FOR_FORM, _LEAST_FOR_NEIGHBOUR = 0.3, 0.4
+_NEIGHBOURS = 8
+
+
+class Lexicon:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._whitening = Whitening(1, vocabulary.shape.width)
+        self._whitening.fit(vocabulary.word_vectors(vocabulary.whole_words)[:, None])
+        self._table = self._vectors(vocabulary.whole_words)
+        self._by_stem: dict[str, list[str]] = {}
+        for word in vocabulary.whole_words:
+            self._by_stem.setdefault(stem(word), []).append(word)
+
+    def is_verb(self, word: str) -> bool:
+        return any(form.endswith(("ed", "ing")) for form in self.forms(word))
+
+    def forms(self, word: str) -> list[str]:
+        """The word, then its inflections and the nouns made from it."""
+        kin = [other for other in self._by_stem.get(stem(word), ()) if other != word]
+        cosines = (self._vectors(kin) @ self._vectors([word])[0]).tolist()
+        return [
+            word,
+            *(other for other, cosine in zip(kin, cosines, strict=True) if cosine >= _LEAST_FOR_FORM),
+        ]
+
+    def neighbours(self, words: Sequence[str]) -> list[str]:
+        """Words of other stems whose embeddings are nearest to these words' mean."""
+        centre = torch.nn.functional.normalize(self._vectors(words).mean(dim=0), dim=0)
+        cosines, indices = (self._table @ centre).topk(min(len(self._table), len(words) + 3 * _NEIGHBOURS))
+        near = [self._vocabulary.whole_words[n] for n in indices[cosines >= _LEAST_FOR_NEIGHBOUR].tolist()]
+        return [word for word in near if stem(word) not in map(stem, words)][:_NEIGHBOURS]
+
+    def _vectors(self, words: Sequence[str]) -> torch.Tensor:
+        return self._whitening(self._vocabulary.word_vectors(words)[:, None])[:, 0]
