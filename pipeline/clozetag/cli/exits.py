@@ -15,10 +15,8 @@ from unittest import mock
 from rich.text import Text
 
 from clozetag.errors import ClozetagError
-from clozetag.reporting.terminal import err, plain, warn
+from clozetag.reporting.terminal import DEBUG, err, plain, warn
 from clozetag.storage import redact
-
-DEBUG = "CLOZETAG_DEBUG"
 
 
 def run_command(function: Callable[[], object]) -> NoReturn:
@@ -60,7 +58,6 @@ def _libraries_silenced() -> Iterator[None]:
             warn(redact(record.getMessage()))
 
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # Ray's C++ writes to standard error itself.
     with (
         mock.patch.object(logging.Logger, "callHandlers", show_ours),
         mock.patch.object(warnings, "showwarning", lambda *_, **__: None),

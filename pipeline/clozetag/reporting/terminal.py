@@ -9,6 +9,9 @@ import re
 from rich.console import Console
 from rich.text import Text
 
+DEBUG = "CLOZETAG_DEBUG"
+"""The variable that lets the libraries' logs through."""
+
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
 
