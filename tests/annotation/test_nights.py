@@ -295,3 +295,15 @@ def test_chunks_of_any_size_give_the_same_tables(corpus, out, model, monkeypatch
         night(corpus, out, prune=True, force=True)
     night(corpus, tmp_path / "fresh", model)
     assert tables(out) == tables(tmp_path / "fresh")
+
+
+def test_text_with_no_full_stops_is_stored_in_linear_space(corpus, out, model, monkeypatch):
+    monkeypatch.setattr("clozetag.annotation.rows.MOST_STORED_CHARS", 2_000_000)
+    text = "So. " + "Anastasia waved and " * 1000
+    write_jsonl(corpus / "a.jsonl", {"long": text, "too long": text * 3})
+    night(corpus, out, model)
+    assert (ids(out), ids(out, "rejects")) == (["long"], ["too long"])
+    for row in rows(out, "entities"):
+        sentence, start = row["sentence"], row["sentence_start"]
+        assert len(sentence) < 520 and text.startswith(sentence, start)
+        assert sentence[row["start_char"] - start : row["end_char"] - start] == row["text"]

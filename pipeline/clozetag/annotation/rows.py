@@ -2,21 +2,29 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
+from operator import itemgetter
 
 import pyarrow as pa
 
 from clozetag.annotation.batches import Batch
 from clozetag.corpus.lines import reject
-from clozetag.document import Document
+from clozetag.document import Document, Mention, Span
 from clozetag.output.layout import MENTION_TABLES
 from clozetag.output.schemas import JOURNAL, conform
 
 Tag = Callable[[list[str]], Iterable[Document]]
 """`Tagger.tag`, or the like."""
 
+# Each mention is stored with its sentence, which costs the square of a sentence's length. So a longer one,
+# as in a table or a transcript with no full stops, is stored in pieces.
+LONGEST_SENTENCE, PIECE = 2_000, 500
+MOST_STORED_CHARS = 250_000_000
+TOO_DENSE = f"its mentions with their sentences come to over {MOST_STORED_CHARS:,} characters; split it"
+
 
 def journal_rows(batch: Batch, outcomes: Sequence[Document | str]) -> pa.Table:
     """Each document's outcome is its tags, or the reason why it has none."""
+    outcomes = [TOO_DENSE if _is_too_dense(outcome) else outcome for outcome in outcomes]
     tagged = {n: outcome for n, outcome in enumerate(outcomes) if isinstance(outcome, Document)}
     failed = {n: outcome for n, outcome in enumerate(outcomes) if isinstance(outcome, str)}
     excerpts = [reject(None, "", batch.documents["text"][n].as_py()).excerpt for n in failed]
@@ -44,8 +52,7 @@ def _mention_rows(batch: Batch, table: str, tagged: dict[int, Document]) -> pa.T
     owners, mentions, sentences, sentence_starts = [], [], [], []
     for n, document in tagged.items():
         if found := getattr(document, table):
-            starts = [start for start, _ in document.sentences]
-            spans = [document.sentences[bisect_right(starts, mention.start_char) - 1] for mention in found]
+            spans = _contexts(document, found)
             owners += [n] * len(found)
             mentions += found
             sentences += [document.text[start:end] if batch.store_text else "" for start, end in spans]
@@ -62,6 +69,29 @@ def _mention_rows(batch: Batch, table: str, tagged: dict[int, Document]) -> pa.T
         sentence=sentences,
         sentence_start=sentence_starts,
     )
+
+
+def _contexts(document: Document, mentions: list[Mention]) -> list[Span]:
+    """Each mention's sentence, or the piece of it in which the mention starts."""
+    spans = []
+    for mention in mentions:
+        start, end = document.sentences[
+            bisect_right(document.sentences, mention.start_char, key=itemgetter(0)) - 1
+        ]
+        if end - start > LONGEST_SENTENCE:
+            start += (mention.start_char - start) // PIECE * PIECE
+            end = max(min(start + PIECE, end), mention.end_char)
+        spans.append((start, end))
+    return spans
+
+
+def _is_too_dense(outcome: Document | str) -> bool:
+    if isinstance(outcome, str):
+        return False
+    mentions = outcome.events + outcome.entities
+    if len(mentions) * LONGEST_SENTENCE <= MOST_STORED_CHARS:
+        return False
+    return sum(end - start for start, end in _contexts(outcome, mentions)) > MOST_STORED_CHARS
 
 
 def _rows(batch: Batch, kind: str, owners: list[int], **columns: Sequence[object]) -> pa.Table:

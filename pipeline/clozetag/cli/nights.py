@@ -68,7 +68,12 @@ def annotate_and_report(settings: "AnnotateSettings", as_json: bool = False) -> 
 
 
 def status(output: Output, as_json: Json = False) -> None:
-    """Show an output folder's counts, models, last runs and unfinished work."""
+    """Show an output folder's counts, models, last runs and unfinished work.
+
+    \b
+    Example:
+      clozetag status out/news
+    """
     from clozetag.output.status import read_status
 
     found = read_status(output)
@@ -83,7 +88,12 @@ def verify(
     sources: Annotated[bool, typer.Option(help="Read the sources again, to check offsets.")] = True,
     as_json: Json = False,
 ) -> None:
-    """Check an output folder's schemas, keys and offsets. Exit status 1 if it has a problem."""
+    """Check an output folder's schemas, keys and offsets. Exit status 1 if it has a problem.
+
+    \b
+    Example:
+      clozetag verify out/news
+    """
     from clozetag.output import verify as checks
 
     verdict = checks.verify(output, sources=sources)
@@ -99,7 +109,12 @@ def forget(
     ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Values of `doc_id`, in any source.")],
     as_json: Json = False,
 ) -> None:
-    """Remove documents from every file of an output folder, and never tag their ids again."""
+    """Remove documents from every file of an output folder, and never tag their ids again.
+
+    \b
+    Example:
+      clozetag forget out/news article-17 article-40
+    """
     from clozetag.output import removal
 
     removed = removal.forget(output, ids)

@@ -97,10 +97,9 @@ def load_tagged(keys: Keys, chunks: Iterable[pa.Table]) -> None:
     """The table `tagged`, from a journal's documents and rejects. One saved twice counts once."""
     select = f"{KEY}, {HASH}, batch, kind = 'rejects' AS failed, word_count, sentence_count"
     keys.load("journal", JOURNAL, chunks, select)
-    keys.sql(
-        """CREATE TABLE tagged AS FROM journal
-        WHERE n IN (SELECT min(n) FROM journal GROUP BY key, hash); DROP TABLE journal"""
-    )
+    keys.sql("CREATE TABLE firsts AS SELECT min(n) AS n FROM journal GROUP BY key, hash")
+    keys.sql("CREATE TABLE tagged AS FROM journal SEMI JOIN firsts USING (n)")
+    keys.sql("DROP TABLE journal")
 
 
 class _Merge:

@@ -6,23 +6,32 @@ spills to the scratch folder holds no text.
 
 import contextlib
 import itertools
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-MEMORY_LIMIT = "128MB"
+MEMORY_MB, MOST_MEMORY_MB = 128, 32_768
 KEY = "md5_number(source || chr(0) || doc_id) AS key"
 HASH = "md5_number_lower(text_hash) AS hash"
+
+T = TypeVar("T")
 
 
 class Keys:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
-        self.sql = connection.execute
         self._connection = connection
+        self._megabytes = MEMORY_MB
+
+    def sql(
+        self, statement: str, parameters: Mapping[str, object] | None = None
+    ) -> duckdb.DuckDBPyConnection:
+        """One statement, as it may be run again."""
+        return self._with_room(lambda: self._connection.execute(statement, parameters))
 
     def load(self, name: str, schema: pa.Schema, chunks: Iterable[pa.Table], select: str) -> None:
         """Make a table of `select` from each row, and `n`, the row's place in `chunks`."""
@@ -39,8 +48,9 @@ class Keys:
 
     def pick(self, chunks: Iterable[pa.Table], query: str) -> Iterator[pa.Table]:
         """The rows of `chunks` whose `n` the query returns, with its other columns added or replaced."""
+        self.sql(f"CREATE OR REPLACE TABLE picked AS {query}")  # A join and a sort at once need more memory.
         with self._connection.cursor() as cursor:
-            answer = cursor.sql(f"FROM ({query}) ORDER BY n").to_arrow_reader(64 * 1024)
+            answer = self._with_room(lambda: cursor.sql("FROM picked ORDER BY n").to_arrow_reader(64 * 1024))
             batches, held, start = iter(answer), answer.schema.empty_table(), 0
             for chunk in chunks:
                 end = start + len(chunk)
@@ -55,11 +65,22 @@ class Keys:
                     yield pa.table(dict(zip(rows.column_names, rows.columns, strict=True)) | added)
                 held, start = held.slice(within), end
 
+    def _with_room(self, action: Callable[[], T]) -> T:
+        """DuckDB spills, but the least memory that it needs to do so grows a little with its input."""
+        while True:
+            try:
+                return action()
+            except duckdb.OutOfMemoryException:
+                if self._megabytes >= MOST_MEMORY_MB:
+                    raise
+                self._megabytes *= 2
+                self._connection.execute(f"SET memory_limit = '{self._megabytes}MB'")
+
 
 @contextlib.contextmanager
 def open_keys(scratch: Path) -> Iterator[Keys]:
     options: dict[str, str | bool | int | float | list[str]] = {
-        "memory_limit": MEMORY_LIMIT,
+        "memory_limit": f"{MEMORY_MB}MB",
         "temp_directory": str(scratch / "keys"),
         "threads": 1,  # The other cores are the actors'.
         "preserve_insertion_order": False,
