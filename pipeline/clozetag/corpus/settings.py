@@ -15,7 +15,7 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
 class ReadSettings(Settings):
-    text_field: tuple[str, ...] = Field(("text",), min_length=1)
+    text_field: tuple[str, ...] = Field(default=("text",), min_length=1)
     """The field that holds the text. Several are joined by a blank line. A dot reaches into nested rows."""
     id_field: str | None = None
     """The field that holds the id. Left out: `id` where there is one, else the text's hash."""
@@ -33,7 +33,7 @@ class ReadSettings(Settings):
     """In CSV and TSV, `standard` trusts every well-formed quoted cell, and `literal` reads quotes as text."""
     roots: dict[str, str] = Field(default_factory=dict)
     """Names for folders, such as `news: /mnt/news`, which keep `source` the same when the corpus moves."""
-    max_document_chars: int = Field(20_000_000, ge=1, le=1_000_000_000)
+    max_document_chars: int = Field(default=20_000_000, ge=1, le=1_000_000_000)
     """A longer row or text file is rejected."""
 
     def reading_fingerprint(self) -> str:

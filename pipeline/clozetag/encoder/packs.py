@@ -22,8 +22,11 @@ PADDING = -1
 @dataclass(frozen=True, slots=True)
 class Prompt:
     ids: list[int]
-    mask: int
-    """Where in `ids` the blank is."""
+    mask: int | None = None
+    """Where in `ids` the blank is. With none, the pack's first token is read."""
+
+    def blank(self, offset: int) -> int:
+        return 0 if self.mask is None else offset + self.mask
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,16 +44,18 @@ def pack(text: Ints, prompts: Sequence[Prompt], opening: int, closing: int) -> P
     positions, segments, masks = list(range(len(ids))), [0] * len(ids), []
     restart = len(ids) - 1
     for segment, prompt in enumerate(prompts, start=1):
-        masks.append(len(ids) + prompt.mask)
+        masks.append(prompt.blank(len(ids)))
         ids += prompt.ids
         positions += range(restart, restart + len(prompt.ids))
         segments += [segment] * len(prompt.ids)
-    return Pack(*(np.array(part, dtype=np.int64) for part in (ids, positions, segments, masks)), len(text))
+    return Pack(
+        np.array(ids), np.array(positions), np.array(segments), np.array(masks, dtype=np.int64), len(text)
+    )
 
 
 def joined_pack(text: Ints, prompt: Prompt, opening: int, closing: int) -> Pack:
     ids = np.array([opening, *text.tolist(), *prompt.ids, closing], dtype=np.int64)
-    masks = np.array([1 + len(text) + prompt.mask], dtype=np.int64)
+    masks = np.array([prompt.blank(1 + len(text))], dtype=np.int64)
     return Pack(ids, np.arange(len(ids)), np.zeros_like(ids), masks, len(text))
 
 

@@ -29,5 +29,5 @@ class EncoderSettings(Settings):
     """A masked language model: its name on the Hugging Face hub, or a folder."""
     packed: bool = True
     """Encode a sentence once for all its prompts. If false, once for each prompt, as the papers do."""
-    window: int = Field(128, ge=16, le=256)
+    window: int = Field(default=128, ge=16, le=256)
     """The most word pieces read at once. A longer sentence is read in overlapping windows."""

@@ -70,7 +70,8 @@ def share_out(
         by_any_word = (name for name, words in own.items() if set(words) & set(names))
         return next(by_first_word, None) or next(by_any_word, None)
 
-    words, none = {name: list(words) for name, words in own.items()}, []
+    words = {name: list(words) for name, words in own.items()}
+    none: list[str] = []
     taken = {word for given in own.values() for word in given}
     for one in _classes():
         owner = claimant(one.names) or claimant(one.family)

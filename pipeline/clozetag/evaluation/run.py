@@ -12,7 +12,7 @@ from clozetag.errors import ClozetagError, UsageError
 from clozetag.evaluation.mistakes import mistakes
 from clozetag.evaluation.scores import Scores, score
 from clozetag.evaluation.settings import EvaluateSettings
-from clozetag.examples.labelled import SECTIONS, Example, load_examples
+from clozetag.examples.labelled import SECTIONS, Example, load_examples, sentence_examples
 from clozetag.examples.ontology import Ontology, name_key
 from clozetag.examples.problems import quoted, suggestion
 from clozetag.model.references import resolve_model
@@ -39,6 +39,8 @@ def evaluate(settings: EvaluateSettings) -> Evaluation:
         {section: {name: {} for name in names[section] if not types or name in types} for section in SECTIONS}
     )
     examples = load_examples(settings.examples, ontology, keep_unknown=True)
+    if settings.gold_types:
+        examples = sentence_examples(examples)
     if not types:
         _check_types(ontology, examples)
 
@@ -48,7 +50,12 @@ def evaluate(settings: EvaluateSettings) -> Evaluation:
         run.log_params({"model": model.reference, "model_id": model.manifest.model_id})
         tagger = Tagger.load(model.folder, runtime=settings.runtime)
         texts = [example.text for example in examples]
-        documents = list(tagger.tag(texts))
+        if settings.gold_types:
+            documents = [
+                tagger.localize(one.text, {label.type for label in one.events or ()}) for one in examples
+            ]
+        else:
+            documents = list(tagger.tag(texts))
         candidates = tagger.candidates(texts) if any(example.entities for example in examples) else None
         scores = score(examples, documents, candidates=candidates, types=types, seed=settings.seed)
         evaluation = Evaluation(**dict(scores), model_id=model.manifest.model_id)

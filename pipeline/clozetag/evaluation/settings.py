@@ -16,6 +16,8 @@ class EvaluateSettings(Settings):
     """The encoder's number format. `auto` is what `annotate` uses."""
     types: tuple[str, ...] = ()
     """Score only these types, for examples that were not labelled for all of the model's."""
+    gold_types: bool = False
+    """Skip identification, and localize each sentence's labelled event types."""
     errors: str | None = None
     """A JSON Lines file or URL to write every wrong or missed mention to."""
     seed: NonNegativeInt = 0

@@ -12,6 +12,7 @@ from clozetag.encoder.whitening import Whitening
 from clozetag.events.evidence import IN_CONTEXT, Evidence
 from clozetag.events.localization import CrfLocalizer
 from clozetag.events.settings import EventSettings
+from clozetag.events.span_heads import QaLocalizer, SpanLocalizer
 
 Pair = tuple[int, int]
 """The indices of a sentence and of a type."""
@@ -55,13 +56,15 @@ class EventDetector(nn.Module):
         self.verbalizer = Verbalizer([[settings.null_word], *words], width, settings.combine)
         self.whitening = Whitening(2, width)
         self.evidence = Evidence(len(words), width) if settings.evidence else None
-        attends = settings.localizer == "attention_crf"
-        self.localizer = CrfLocalizer(width, (settings.attention_width or width) if attends else None)
+        self.localizer = _localizer(settings, width)
+        self.settings = settings
         self._by_vector = settings.condition == "vector"
         self.localizes_from_first_pass = self._by_vector or settings.evidence
 
     def identify(self, inputs: Sequence[EventInput], barred: Tensor | None = None) -> Identification:
         logits = self.verbalizer(torch.stack([one.mask for one in inputs]))
+        if self.settings.identifier == "enumerate":
+            logits = torch.zeros_like(logits)  # Every type ties with NULL, and so is tried.
         lengths = [len(one.words) for one in inputs]
         words = self.whitening(torch.cat([one.words for one in inputs]))
         if self.evidence is None:
@@ -110,3 +113,11 @@ class EventDetector(nn.Module):
                 if margin >= least[type_]:
                     triggers[sentence].append(Trigger(type_, first, last, float(margin)))
         return triggers
+
+
+def _localizer(settings: EventSettings, width: int) -> CrfLocalizer | QaLocalizer | SpanLocalizer:
+    if settings.localizer in ("qa", "span"):
+        return QaLocalizer(width) if settings.localizer == "qa" else SpanLocalizer(width)
+    return CrfLocalizer(
+        width, (settings.attention_width or width) if settings.localizer == "attention_crf" else None
+    )

@@ -54,7 +54,7 @@ def _take_sizes(module: Exemplars, state: dict[str, Tensor], prefix: str, *_: An
 class Evidence(nn.Module):
     def __init__(self, types: int, width: int) -> None:
         super().__init__()
-        self.triggers = nn.ModuleList(Exemplars(types, width) for _ in (ALONE, IN_CONTEXT))
+        self.alone, self.in_context = Exemplars(types, width), Exemplars(types, width)
         self.words = Exemplars(types, width)
         # The two sides of each join within a trigger of several words: "laid" and "off".
         self.before, self.after = Exemplars(types, width), Exemplars(types, width)
@@ -69,7 +69,7 @@ class Evidence(nn.Module):
         `barred` [words, triggers] hides a sentence's own triggers from it in training.
         """
         likeness = []
-        for view, exemplars in enumerate(self.triggers):
+        for view, exemplars in ((ALONE, self.alone), (IN_CONTEXT, self.in_context)):
             cosines, counted = exemplars(words[:, view], barred)
             likeness += [cosines.amax(dim=2), cosines.sum(dim=2) / counted.sum(dim=2).clamp(min=1)]
         likeness.append(self.words(words[:, ALONE])[0].amax(dim=2))

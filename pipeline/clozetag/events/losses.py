@@ -16,3 +16,18 @@ def threshold_loss(logits: Tensor, present: Tensor) -> Tensor:
     rivals = torch.cat([logits[:, :1], logits[:, 1:].masked_fill(present, -torch.inf)], dim=1)
     negative = -rivals.log_softmax(dim=1)[:, 0]  # (3)
     return positive + negative  # (4)
+
+
+def margin_loss(logits: Tensor, present: Tensor) -> Tensor:
+    """Each type should be at least 1 above NULL if it is present, and 1 below if not (P4E, table 8)."""
+    margins = logits[:, 1:] - logits[:, :1]
+    return (1 - torch.where(present, margins, -margins)).clamp(min=0).mean(dim=1)
+
+
+def cross_entropy_loss(logits: Tensor, present: Tensor) -> Tensor:
+    """A yes or no for each type, on its own."""
+    margins = logits[:, 1:] - logits[:, :1]
+    return -torch.nn.functional.logsigmoid(torch.where(present, margins, -margins)).mean(dim=1)
+
+
+LOSSES = {"threshold": threshold_loss, "margin": margin_loss, "cross_entropy": cross_entropy_loss}

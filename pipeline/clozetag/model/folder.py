@@ -34,6 +34,8 @@ class Card(BaseModel):
     """The F1 of the fast runtime's mentions against fp32's."""
     training: dict[str, Any] = {}
     scores: dict[str, Any] = {}
+    plots: dict[str, Any] = {}
+    """By section, the points of the reliability and precision-recall plots on the labelled sample."""
 
 
 def write_weights(folder: Path, backbone: Backbone, heads: Heads, pos_model: Path | None) -> None:

@@ -1,6 +1,6 @@
 """From passages to their mentions."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -29,6 +29,8 @@ class Network:
     design: Design
     reader: Reader
     heads: Heads
+    given_types: Collection[str] | None = None
+    """Event types to localize in every passage, in place of those identified."""
 
     @torch.inference_mode()
     def __call__(self, passages: Sequence[Passage]) -> list[Found]:
@@ -43,6 +45,10 @@ class Network:
         types, scale = self.design.ontology.events, self.design.event_scale
         names, encoded = list(types), list(inputs.values())
         least = encoded[0].mask.new_tensor([scale.least_odds(type_.threshold) for type_ in types.values()])
+        if self.given_types is not None:
+            least = least.new_tensor(
+                [-torch.inf if name in self.given_types else torch.inf for name in names]
+            )
         second_pass = partial(self.reader.second_pass, [passages[n] for n in inputs])
         for n, triggers in zip(inputs, self.heads.events(encoded, least, second_pass), strict=True):
             text, words = passages[n].text, passages[n].words

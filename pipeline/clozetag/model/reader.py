@@ -35,7 +35,8 @@ class Reader:
     def __init__(self, design: Design, encoder: Encoder) -> None:
         self._design, self._encoder, self._vocabulary = design, encoder, encoder.vocabulary
         self._ends = design.shape.opening, design.shape.closing
-        self._event_prompt = self._vocabulary.prompt(design.events.template)
+        asks = design.events.identifier == "cloze"
+        self._event_prompt = self._vocabulary.prompt(design.events.template) if asks else Prompt([])
         self._type_prompts = [self._type_prompt(type_) for type_ in design.ontology.events.values()]
 
     def read(self, passages: Sequence[Passage], more_templates: Sequence[str] = ()) -> list[Reading]:
@@ -97,7 +98,7 @@ class Reader:
         }
         filled = self._vocabulary.ids(events.template.replace(MASK, type_.words[0]))
         return Prompt(
-            filled + self._vocabulary.ids(knowledge.get(events.condition, ""))[:_DESCRIPTION_PIECES], 0
+            filled + self._vocabulary.ids(knowledge.get(events.condition, ""))[:_DESCRIPTION_PIECES]
         )
 
 

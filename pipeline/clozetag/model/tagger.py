@@ -2,7 +2,8 @@
 
 import os
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import cast, get_args
 
@@ -13,6 +14,7 @@ from clozetag.encoder.runtimes import choose_device, load_encoder
 from clozetag.encoder.settings import RuntimeName
 from clozetag.errors import UsageError
 from clozetag.model import folder as files
+from clozetag.model.design import Design
 from clozetag.model.manifest import BACKBONE, POS, Manifest
 from clozetag.model.network import Found, Network
 from clozetag.model.passages import Preparer
@@ -75,6 +77,14 @@ class Tagger:
         if isinstance(texts, str | bytes):
             raise TypeError("tag takes several texts. For one, write tagger.tag([text]).")
         return (document for group in _groups(texts) for document in self._documents(group))
+
+    def localize(self, text: str, types: Collection[str]) -> Document:
+        """The text as tagged if identification had found exactly these event types in each sentence."""
+        return Tagger(self._preparer, replace(self._network, given_types=types))._documents([text])[0]
+
+    def decoding_by(self, design: Design) -> "Tagger":
+        """The same weights, with the scales and thresholds of another design."""
+        return Tagger(self._preparer, replace(self._network, design=design))
 
     def candidates(self, texts: Iterable[str]) -> Iterator[list[Span]]:
         """For each text, the spans that could be tagged as entities."""

@@ -96,6 +96,8 @@ class Delivery:
         for entry in entries:
             if entry["entry"] == "dict":
                 self.client.log_dict(run_id, entry["content"], entry["name"])
+            elif entry["entry"] == "text":
+                self.client.log_text(run_id, entry["content"], entry["name"])
             elif entry["entry"] == "model" and record.model.exists():
                 self._send_model(run_id, record)
                 shutil.rmtree(record.model.rename(record.model.with_name("model.sent")))

@@ -57,6 +57,10 @@ class Run:
         """As an artifact: YAML if `name` ends so, else JSON."""
         self._append("dict", name=name, content=_public(obj))
 
+    def log_text(self, text: str, name: str) -> None:
+        """As an artifact, unchanged: a plot or a page that holds no secret."""
+        self._append("text", name=name, content=text)
+
     def log_model(self, folder: str | Path) -> None:
         self._write(lambda record: record.keep_model(Path(folder)))
         self._append("model")

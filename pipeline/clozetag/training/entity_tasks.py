@@ -104,7 +104,7 @@ def _favour_patterns(by_kind: Tensor, design: Design) -> None:
 def _remove_priors(typer: EntityTyper, general: EntityInput) -> None:
     verbalizer = typer.verbalizer
     usual = verbalizer.word_logits(general.masks.mean(dim=1)).softmax(dim=1).mean(dim=0)
-    verbalizer.bias -= _PRIOR_SHARE * usual.clamp(min=_LEAST_PRIOR).log() + _NONE_HANDICAP * (
+    verbalizer.bias.data -= _PRIOR_SHARE * usual.clamp(min=_LEAST_PRIOR).log() + _NONE_HANDICAP * (
         verbalizer.owners == 0
     )
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import torch
@@ -11,8 +11,8 @@ from torch import Tensor
 from clozetag.document import Span
 from clozetag.encoder.vocabulary import Vocabulary
 from clozetag.events.detector import EventDetector, Identification
-from clozetag.events.evidence import ALONE, Exemplars
-from clozetag.events.losses import threshold_loss
+from clozetag.events.evidence import ALONE, IN_CONTEXT, Exemplars
+from clozetag.events.losses import LOSSES
 from clozetag.examples.labelled import Label
 from clozetag.examples.ontology import EventType
 from clozetag.text.words import word_spans
@@ -123,7 +123,9 @@ class EventCourse:
         if evidence := self._detector.evidence:
             # Each verbalizer's logit is measured from its usual level, so none is ahead for being common.
             verbalizer = self._detector.verbalizer
-            verbalizer.bias -= verbalizer.word_logits(torch.stack([one.mask for one in inputs])).mean(dim=0)
+            verbalizer.bias.data -= verbalizer.word_logits(torch.stack([one.mask for one in inputs])).mean(
+                dim=0
+            )
             own = [
                 (index, word.lower())
                 for index, (name, type_) in enumerate(self._types.items())
@@ -152,8 +154,8 @@ class EventCourse:
             for _, lesson, n in sorted(found, key=lambda one: one[0])[:_EXEMPLARS_A_TYPE]
         ]
         self._origins = [lesson for _, lesson, _ in kept]
-        for view, exemplars in enumerate(evidence.triggers):
-            self._keep(exemplars, kept, view)
+        self._keep(evidence.alone, kept, ALONE)
+        self._keep(evidence.in_context, kept, IN_CONTEXT)
         joins = {
             (type_, *lesson.words[n - 1 : n + 1]): (type_, lesson, n)
             for lesson in self._taught
@@ -172,12 +174,21 @@ class EventCourse:
 
     def tasks(self) -> list[Task]:
         pairs = [(lesson, type_) for lesson in self._taught for type_ in lesson.triggers]
+        localization = Task(
+            "localization", [pairs], self._localization_losses, self._detector.localizer.penalty
+        )
+        if self._detector.settings.identifier == "enumerate":
+            # The localizer alone has to refuse the wrong types, so it meets those too.
+            wrong = [
+                (one, t) for one in self._taught for t in self._indices.values() if t not in one.triggers
+            ]
+            return [replace(localization, pools=[pairs, wrong])]
         evidence, anchor = self._detector.evidence, self._detector.verbalizer.bias
         # Without a penalty of its own, a worker with an empty share still needs something to derive.
         penalty = evidence.penalty if evidence else lambda: 0 * anchor.sum()
         return [
             Task("identification", [self._taught, self._raw], self._identification_losses, penalty),
-            Task("localization", [pairs], self._localization_losses, self._detector.localizer.penalty),
+            localization,
         ]
 
     def _identify(self, lessons: Sequence[_Lesson]) -> Identification:
@@ -195,7 +206,9 @@ class EventCourse:
         present = torch.stack([target[:, 1:].any(dim=0) for target in targets])
         # A raw sentence is as surely empty as the most doubtful of its words.
         sureness = [1.0 if one.triggers else float(one.targets[:, 0].min()) for one in lessons]
-        losses = threshold_loss(found.logits, present) * found.logits.new_tensor(sureness)
+        losses = LOSSES[self._detector.settings.loss](found.logits, present) * found.logits.new_tensor(
+            sureness
+        )
         if found.word_logits is None:
             return losses
         by_word = -(torch.cat(targets) * torch.cat(list(found.word_logits)).log_softmax(dim=1)).sum(dim=1)
@@ -211,7 +224,7 @@ class EventCourse:
         second_pass = partial(self._library.reader.second_pass, [lesson.text.passage for lesson in lessons])
         states, hints = self._detector.conditioned(found, pairs, second_pass)
         return self._detector.localizer.loss(
-            states, hints, [lesson.triggers[type_] for lesson, type_ in items]
+            states, hints, [lesson.triggers.get(type_, []) for lesson, type_ in items]
         )
 
 

@@ -1,11 +1,16 @@
 """The words of each event type: its verbalizers, and the triggers that stand in for missing examples."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+import torch
+
+from clozetag.encoder.backbone import Backbone
+from clozetag.events.selection import reciprocal_rank_scores
 from clozetag.examples.labelled import Example, Label
 from clozetag.examples.ontology import EventType, name_words
 from clozetag.training.lexicon import Lexicon
+from clozetag.training.texts import Text
 
 # No word of these says what happened.
 SMALL_WORDS = frozenset(
@@ -49,7 +54,6 @@ SMALL_WORDS = frozenset(
     ]
 )
 ENOUGH_EXAMPLES = 3
-_VERBALIZERS = 3
 
 
 def content_words(name: str) -> list[str]:
@@ -67,7 +71,9 @@ def action_words(name: str, lexicon: Lexicon) -> list[str]:
     return [word for word in words if lexicon.is_verb(word) and not word.endswith("s")] or words[-1:]
 
 
-def filled_in(name: str, type_: EventType, examples: Sequence[Example], lexicon: Lexicon) -> EventType:
+def filled_in(
+    name: str, type_: EventType, examples: Sequence[Example], lexicon: Lexicon, most: int
+) -> EventType:
     """Words and keywords that the ontology left out, from the name and the examples' commonest triggers."""
     triggers = Counter(
         one.text[label.start : label.end].lower()
@@ -76,12 +82,12 @@ def filled_in(name: str, type_: EventType, examples: Sequence[Example], lexicon:
         if label.type == name
     )
     commonest = [trigger for trigger, _ in triggers.most_common()]
-    words = type_.words or tuple(dict.fromkeys([*action_words(name, lexicon), *commonest]))[:_VERBALIZERS]
+    words = type_.words or tuple(dict.fromkeys([*action_words(name, lexicon), *commonest]))[:most]
     return type_.model_copy(update={"words": words, "keywords": type_.keywords or tuple(commonest)})
 
 
 def seed_triggers(name: str, type_: EventType, examples: Sequence[Example], lexicon: Lexicon) -> list[str]:
-    """Triggers to learn without an example: the keywords or, for a type with few examples, its own words' kin."""
+    """Triggers to learn unseen: the keywords or, for a type with few examples, its words' kin."""
     count = sum(label.type == name for one in examples for label in one.events or ())
     if type_.keywords or count >= ENOUGH_EXAMPLES:
         return list(type_.keywords)
@@ -97,3 +103,26 @@ def frame(name: str, trigger: str) -> Example:
     if verb.endswith("ing"):
         before, after = "They were ", " it last year."
     return Example(before + trigger + after, events=(Label(name, len(before), len(before) + len(trigger)),))
+
+
+def automatic_words(
+    types: Mapping[str, EventType], texts: Sequence[Text], backbone: Backbone, most: int
+) -> dict[str, EventType]:
+    """A type with no example keeps its words."""
+    taught = [
+        (text, text.reading.events) for text in texts if text.origin == "example" and text.reading.events
+    ]
+    labels = [(text.passage.text, label) for text, _ in taught for label in text.events or ()]
+    if not (words := sorted({text[label.start : label.end].lower() for text, label in labels})):
+        return dict(types)
+    logits = torch.nn.functional.linear(
+        torch.stack([read.mask.cpu() for _, read in taught]), *backbone.output_rows(words)
+    )
+    present = [
+        [any(label.type == name for label in text.events or ()) for name in types] for text, _ in taught
+    ]
+    scores = reciprocal_rank_scores(logits, torch.tensor(present)).topk(min(most, len(words)), dim=1)
+    return {
+        name: type_.model_copy(update={"words": tuple(words[n] for n in best)}) if score.any() else type_
+        for (name, type_), score, best in zip(types.items(), *scores, strict=True)
+    }

@@ -10,16 +10,17 @@ from clozetag.evaluation.scores import score
 from clozetag.examples.labelled import Example
 from clozetag.model import folder as files
 from clozetag.model.tagger import Tagger
+from clozetag.training.calibrating import calibrated
 from clozetag.training.material import Material
 from clozetag.training.settings import TrainSettings
 
-_COMPARED_SENTENCES, _SCORED_EXAMPLES = 60, 500
+_COMPARED_SENTENCES, _SCORED_EXAMPLES = 60, 200
 # Mentions at a threshold flip under any rounding, so a few differences say nothing.
 _ALLOWED_SHARE, _ALLOWED_COUNT = 0.05, 4
 
 
 def finish(folder: Path, settings: TrainSettings, material: Material) -> files.Card:
-    """Chooses the CPU's runtime, and writes the card."""
+    """Chooses the CPU's runtime, calibrates the scores, and writes the card."""
     card, design = files.read_card(folder), files.read_design(folder)
     tagger = Tagger.load(folder, runtime="fp32" if settings.fit.runtime == "fp32" else "auto", device="cpu")
     if tagger.runtime != "fp32":
@@ -33,6 +34,10 @@ def finish(folder: Path, settings: TrainSettings, material: Material) -> files.C
             tagger = exact
     card.cpu_runtime = "fp32" if tagger.runtime == "fp32" else "auto"
     card.training |= {"recipe": settings.recipe, "seed": settings.seed, "examples": len(material.examples)}
+    if material.dev:
+        design, card.plots = calibrated(tagger, design, material.dev, settings.precision)
+        tagger = tagger.decoding_by(design)
+        card.scores["dev"] = _scores(tagger, material.dev)
     card.scores["examples"] = _scores(tagger, material.examples[:_SCORED_EXAMPLES])
     files.write_design(folder, design, card)
     return card

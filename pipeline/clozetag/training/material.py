@@ -45,6 +45,10 @@ class Material:
 def gather(settings: TrainSettings) -> Material:
     ontology = load_ontology(settings.ontology)
     examples = sentence_examples(load_examples(settings.examples, ontology)) if settings.examples else []
+    if ontology.events and not settings.events.evidence and not any(example.events for example in examples):
+        raise UsageError(
+            "Without `events.evidence`, triggers are learned from examples alone. Add --examples FILE."
+        )
     dev = load_examples(settings.dev, ontology) if settings.dev else []
     corpus: list[str] = []
     if settings.corpus and settings.raw_text.words:

@@ -72,7 +72,7 @@ def _moved(value: Any, device: torch.device) -> Any:
         return value.to(device, copy=True)  # A view would be sent with all of its batch.
     if isinstance(value, list):
         return [_moved(item, device) for item in value]
-    if is_dataclass(value):
+    if is_dataclass(value) and not isinstance(value, type):
         return type(value)(*(_moved(getattr(value, field.name), device) for field in fields(value)))
     return value
 

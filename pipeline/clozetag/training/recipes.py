@@ -6,7 +6,13 @@ RECIPES: dict[str, dict[str, dict[str, Any]]] = {
     "default": {},
     "paper": {
         "encoder": {"backbone": "google-bert/bert-base-uncased", "packed": False, "window": 200},
-        "events": {"evidence": False, "layer": 1.0, "attention_width": None, "condition": "keywords"},
+        "events": {
+            "evidence": False,
+            "most_words": 1,
+            "layer": 1.0,
+            "attention_width": None,
+            "condition": "keywords",
+        },
         "entities": {"plain_runs": True, "combine": "max", "none": False, "probe": False},
         "raw_text": {"words": 0, "background": False, "templates": []},
         "fit": {

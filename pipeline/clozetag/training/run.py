@@ -15,6 +15,7 @@ from clozetag.cluster.scratch import scratch_folder
 from clozetag.cluster.session import ray_session
 from clozetag.errors import UsageError
 from clozetag.model.manifest import read_manifest
+from clozetag.reporting.plots import precision_recall_plot, reliability_plot
 from clozetag.reporting.terminal import err
 from clozetag.tracking.runs import tracked_run
 from clozetag.training.material import Material, gather
@@ -51,6 +52,12 @@ def train(settings: TrainSettings) -> TrainSummary:
             run.log_metrics({key: value for key, value in step.items() if key != "round"}, step["round"])
         run.log_params({"model_id": model_id})
         run.log_metrics({"scores": card.scores, "agreement": card.agreement, "seconds": seconds})
+        for section, points in card.plots.items():
+            run.log_text(reliability_plot(points["reliability"], section), f"plots/{section}-reliability.svg")
+            run.log_text(
+                precision_recall_plot(points["precision_recall"], section),
+                f"plots/{section}-precision-recall.svg",
+            )
         run.log_model(folder)
     name = storage.public_name(output)
     return TrainSummary(

@@ -59,7 +59,7 @@ class TrainSettings(ReadSettings):
     """Raw text like what will be tagged: files, folders, globs or URLs."""
     dev: str | None = None
     """A labelled sample of running text. It calibrates the scores and sets each type's threshold."""
-    precision: float | None = Field(None, gt=0, lt=1)
+    precision: float | None = Field(default=None, gt=0, lt=1)
     """With `dev`, the precision that thresholds aim at. Left out, they aim at the best F1."""
     recipe: Literal["default", "paper"] = "default"
     """A set of defaults for the settings below."""

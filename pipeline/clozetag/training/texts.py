@@ -69,5 +69,7 @@ class Library:
     def readings(self, texts: Sequence[Text], part: Literal["events", "entities"]) -> list[Reading]:
         if self.frozen:
             return [text.reading for text in texts]
-        unused = {"names": []} if part == "events" else {"words": []}
-        return self.reader.read([replace(text.passage, **unused) for text in texts])  # type: ignore[arg-type]
+        passages = (text.passage for text in texts)
+        return self.reader.read(
+            [replace(p, names=[]) if part == "events" else replace(p, words=[]) for p in passages]
+        )

@@ -1,0 +1,93 @@
+"""Filling in what the ontology leaves out."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from clozetag.encoder.backbone import Backbone
+from clozetag.entities.background import own_words, share_out
+from clozetag.entities.typer import KINDS
+from clozetag.errors import UsageError
+from clozetag.examples.ontology import Ontology
+from clozetag.model.design import Design, Scale
+from clozetag.model.passages import Preparer
+from clozetag.text.pos import PosTagger
+from clozetag.training import entity_words, event_words
+from clozetag.training.lexicon import Lexicon
+from clozetag.training.material import Material
+from clozetag.training.settings import TrainSettings
+from clozetag.training.texts import Text, texts_of
+
+# Raw text taken as "no event" shifts the log odds by about -1.5, and examples make it too sure.
+_EVIDENCE_SCALE = Scale(slope=0.5, shift=0.75)
+_ENTITY_THRESHOLD = 0.35
+
+
+def first_design(
+    settings: TrainSettings,
+    material: Material,
+    backbone: Backbone,
+    lexicon: Lexicon,
+    pos: PosTagger | None,
+) -> Design:
+    """Complete but for the entity types' further words, which need the encoder's answers."""
+    given, vocabulary = material.ontology, backbone.vocabulary
+    if blank := [
+        word
+        for t in (*given.events.values(), *given.entities.values())
+        for word in t.words
+        if not vocabulary.ids(word)
+    ]:
+        raise UsageError(f"The backbone has no piece for the word {blank[0]!r}. Take it out of the ontology.")
+    events = {
+        name: event_words.filled_in(name, t, material.examples, lexicon, settings.events.most_words)
+        for name, t in given.events.items()
+    }
+    words = own_words(given.entities, backbone.vocabulary.is_word)
+    entities = {
+        name: t.model_copy(update={"words": words[name], "candidates": KINDS})
+        for name, t in given.entities.items()
+    }
+    design = Design(
+        # A folder's path says nothing of the model, and would enter its id.
+        encoder=settings.encoder.model_copy(update={"backbone": _public(settings.encoder.backbone)}),
+        events=settings.events,
+        entities=settings.entities.model_copy(update={"pos_model": _public(settings.entities.pos_model)}),
+        shape=vocabulary.shape,
+        ontology=Ontology(events=events, entities=entities),
+        event_scale=_EVIDENCE_SCALE if settings.events.evidence else Scale(),
+        entity_scale=Scale(threshold=_ENTITY_THRESHOLD if settings.entities.none else 0),
+    )
+    labelled = texts_of(
+        [one for one in material.examples if one.entities], "example", Preparer(design, vocabulary, pos)
+    )
+    for name, type_ in given.entities.items():
+        kinds = type_.candidates or entity_words.inferred_kinds(name, words[name][0], labelled)
+        entities[name] = entities[name].model_copy(update={"candidates": kinds})
+    return design.model_copy(update={"ontology": Ontology(events=events, entities=entities)})
+
+
+def _public(name: str) -> str:
+    return Path(name).name if Path(name).is_dir() else name
+
+
+def with_entity_words(design: Design, given: Ontology, texts: Sequence[Text], backbone: Backbone) -> Design:
+    types = design.ontology.entities
+    own = {name: type_.words for name, type_ in types.items()}
+    words = {name: list(words) for name, words in own.items()}
+    none: list[str] = []
+    if design.entities.none and types:
+        words, none = share_out(own, backbone.vocabulary.is_word)
+    taken = {*none, *(word for some in words.values() for word in some)}
+    for name, fillers in entity_words.fillers(texts, backbone).items():
+        if not given.entities[name].words:
+            words[name] += [word for word in fillers if word not in taken]
+    entities = {name: type_.model_copy(update={"words": tuple(words[name])}) for name, type_ in types.items()}
+    ontology = design.ontology.model_copy(update={"entities": entities})
+    return design.model_copy(update={"ontology": ontology, "none_words": tuple(none)})
+
+
+def with_automatic_words(design: Design, texts: Sequence[Text], backbone: Backbone) -> Design:
+    if design.events.verbalizers != "automatic":
+        return design
+    chosen = event_words.automatic_words(design.ontology.events, texts, backbone, design.events.most_words)
+    return design.model_copy(update={"ontology": design.ontology.model_copy(update={"events": chosen})})
