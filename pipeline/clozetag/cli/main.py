@@ -14,11 +14,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (models.tag, models.train, models.evaluate, nights.annotate):
+for command in (
+    models.tag,
+    models.train,
+    models.evaluate,
+    nights.annotate,
+    nights.status,
+    nights.verify,
+    nights.forget,
+):
     app.command()(command)
-app.command(epilog="Example: clozetag status out/news")(nights.status)
-app.command(epilog="Example: clozetag verify s3://news/tags --no-sources")(nights.verify)
-app.command(epilog="Example: clozetag forget out/news 1041 1042")(nights.forget)
 
 
 def _print_version(wanted: bool) -> None:
