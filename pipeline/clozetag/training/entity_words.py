@@ -16,7 +16,7 @@ _LEAST_FILLER_SHARE = 0.03
 
 
 def inferred_kinds(name: str, word: str, texts: Sequence[Text]) -> tuple[Kind, ...]:
-    """The kinds that are usual for the word, and those of a tenth or more of the type's examples.
+    """The kinds that are usual for the word, and those of a fair share of the type's examples.
 
     `texts` hold candidates of every kind. The usual kinds go if three or more examples are all of others.
     """
@@ -24,7 +24,9 @@ def inferred_kinds(name: str, word: str, texts: Sequence[Text]) -> tuple[Kind, .
     for text in texts:
         kinds = {candidate[:2]: candidate.kind for candidate in reversed(text.passage.names)}
         seen.update(kinds[label.start, label.end] for label in text.entities or () if label.type == name)
-    kinds_seen = {kind for kind, count in seen.items() if count * 10 >= seen.total()}
+    # One mis-tagged name must not open the type to every noun.
+    least = min(max(2, 0.3 * seen.total()), max(5, 0.1 * seen.total()), seen.total())
+    kinds_seen = {kind for kind, count in seen.items() if count >= least}
     usual = set(usual_kinds(word))
     if seen.total() >= 3 and not kinds_seen & usual:
         usual = set()
