@@ -2,13 +2,12 @@
 
 import os
 import tempfile
-from importlib.util import find_spec
 
 import pytest
 
 import clozetag  # noqa: F401  Switches telemetry off before any test imports a library.
 
-pytest_plugins = ["s3_server", *(["models"] if find_spec("models") else [])]
+pytest_plugins = ["models", "s3_server"]
 
 USERS_SETTINGS = ("AWS_", "MLFLOW_TRACKING_", "MLFLOW_REGISTRY_", "MLFLOW_EXPERIMENT_", "RAY_ADDRESS")
 

@@ -68,8 +68,18 @@ def _libraries_silenced() -> Iterator[None]:
 @contextlib.contextmanager
 def _sigterm_unwinds() -> Iterator[None]:
     """So that a scheduler's stop frees the lease, ends Ray and closes the MLflow run."""
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    received = []
+
+    def interrupt(number: int, _: object) -> None:
+        received.append(number)
+        raise KeyboardInterrupt  # The one exception that Ray lets out of a wait unchanged.
+
+    previous = signal.signal(signal.SIGTERM, interrupt)
     try:
         yield
+    except (KeyboardInterrupt, SystemExit):
+        if received:
+            _fail("Stopped by SIGTERM.", 128 + signal.SIGTERM)
+        raise
     finally:
         signal.signal(signal.SIGTERM, previous)

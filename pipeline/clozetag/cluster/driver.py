@@ -18,16 +18,26 @@ def connected(**options: Any) -> Iterator[None]:
     os.environ.setdefault("RAY_DATA_DISABLE_PROGRESS_BARS", "1")
     import ray
 
-    on_sigterm = signal.getsignal(signal.SIGTERM)
+    on_sigterm, on_sigint = signal.getsignal(signal.SIGTERM), signal.getsignal(signal.SIGINT)
     try:
         with contextlib.nullcontext() if os.environ.get(DEBUG) else _native_log_off():
             ray.init(logging_level=logging.ERROR, log_to_driver=False, **options)
         # Ray has put its own handler in place of the one that lets a run stop cleanly.
-        if callable(on_sigterm) and threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, on_sigterm)
+        _restore(signal.SIGTERM, on_sigterm)
         yield
+    except SystemExit:
+        # Ray Train takes over Ctrl-C for good, and answers it by exiting, at times with status 0.
+        if signal.getsignal(signal.SIGINT) != on_sigint:
+            raise KeyboardInterrupt from None
+        raise
     finally:
+        _restore(signal.SIGINT, on_sigint)
         ray.shutdown()
+
+
+def _restore(number: int, handler: Any) -> None:
+    if callable(handler) and threading.current_thread() is threading.main_thread():
+        signal.signal(number, handler)
 
 
 @contextlib.contextmanager

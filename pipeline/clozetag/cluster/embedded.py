@@ -26,6 +26,10 @@ def embedded_ray() -> Iterator[None]:
         scratch = sockets = stack.enter_context(scratch_folder())
         if len(os.fsencode(tempfile.gettempdir())) > _LONGEST_PARENT:
             sockets = stack.enter_context(scratch_folder(Path("/tmp")))
+        # Where Ray Train, in this process too, leaves lock files.
+        if "RAY_TMPDIR" not in os.environ:
+            os.environ["RAY_TMPDIR"] = str(scratch)
+            stack.callback(os.environ.pop, "RAY_TMPDIR", None)
         group = stack.enter_context(_doomed_process_group())
         with mock.patch.dict(os.environ, _environment(scratch)), _bare_node(group):
             stack.enter_context(
