@@ -18,7 +18,7 @@ from clozetag.training.texts import Library, Text
 # "A is a man" is likelier than "A is a poet" of any A. This much of each word's usual log odds is removed.
 _PRIOR_SHARE, _LEAST_PRIOR = 0.5, 1e-4
 _NONE_HANDICAP = 0.35  # "None" has the most words.
-_PATTERN_HEAD_START = 3.0
+_PATTERN_HEAD_START, _NOUN_DOUBT = 3.0, 0.75
 _LEAST_CONFIDENCE = 0.5
 
 
@@ -40,7 +40,7 @@ def entity_task(
     guessed: list[_Lesson] = []
     if typer.probe and texts:
         typer.probe.whitening.fit(_inputs(texts).views)
-        _favour_patterns(typer.probe.by_kind.data, design)
+        _start_kinds(typer.probe.by_kind.data, design)
     teacher = copy.deepcopy(typer)
     if general := [text for text in raw if text.origin != "corpus"]:
         _remove_priors(teacher, _inputs(general))
@@ -93,8 +93,12 @@ def _labelled(text: Text, design: Design, typer: EntityTyper) -> _Lesson:
     return _Lesson(text, classes, (~settled).float())
 
 
-def _favour_patterns(by_kind: Tensor, design: Design) -> None:
-    """What looks like a date is one, to a type called `date`, even if the cloze hesitates."""
+def _start_kinds(by_kind: Tensor, design: Design) -> None:
+    """What looks like a date is one, to a type called `date`, even if the cloze hesitates.
+
+    And most common nouns are no entity, though the cloze tends to call any of them by the sentence's topic.
+    """
+    by_kind[KINDS.index("noun_phrases"), 0] = _NOUN_DOUBT
     for index, type_ in enumerate(design.ontology.entities.values(), start=1):
         for kind in set(usual_kinds(type_.words[0])) - set(NAMES_AND_NOUNS):
             by_kind[KINDS.index(kind), index] = _PATTERN_HEAD_START

@@ -8,6 +8,7 @@ import torch
 from clozetag.encoder.backbone import Backbone
 from clozetag.entities.background import usual_kinds
 from clozetag.entities.typer import KINDS
+from clozetag.errors import UsageError
 from clozetag.examples.ontology import Kind
 from clozetag.training.texts import Text
 
@@ -25,7 +26,7 @@ def inferred_kinds(name: str, word: str, texts: Sequence[Text]) -> tuple[Kind, .
         kinds = {candidate[:2]: candidate.kind for candidate in reversed(text.passage.names)}
         seen.update(kinds[label.start, label.end] for label in text.entities or () if label.type == name)
     # One mis-tagged name must not open the type to every noun.
-    least = min(max(2, 0.3 * seen.total()), max(5, 0.1 * seen.total()), seen.total())
+    least = min(max(3, 0.3 * seen.total()), max(5, 0.1 * seen.total()), seen.total())
     kinds_seen = {kind for kind, count in seen.items() if count >= least}
     usual = set(usual_kinds(word))
     if seen.total() >= 3 and not kinds_seen & usual:
@@ -33,26 +34,40 @@ def inferred_kinds(name: str, word: str, texts: Sequence[Text]) -> tuple[Kind, .
     return tuple(kind for kind in KINDS if kind in kinds_seen | usual)
 
 
-@torch.no_grad()
-def fillers(texts: Sequence[Text], backbone: Backbone) -> Mapping[str, list[str]]:
+def telling_fillers(texts: Sequence[Text], backbone: Backbone) -> Mapping[str, list[str]]:
     """By type, the words that fill the blank for its examples far more than for any other candidate."""
-    words = backbone.vocabulary.whole_words
-    weight, bias = backbone.output_rows(words)
-    masks: dict[str, list[torch.Tensor]] = {}
-    for text in texts:
-        if text.entities is not None and text.reading.entities:
-            types = {(label.start, label.end): label.type for label in text.entities}
-            for name, states in zip(text.passage.names, text.reading.entities.masks, strict=True):
-                masks.setdefault(types.get(name[:2], ""), []).append(states[0].cpu())
-    shares = {
-        name: (torch.stack(rows[:200]) @ weight.T + bias).softmax(dim=1).mean(dim=0)
-        for name, rows in masks.items()
-    }
-    total = sum(shares.values())
+    shares = _filler_shares(texts, backbone)
+    total, words = sum(shares.values()), backbone.vocabulary.whole_words
     best = {
         name: (share * (2 * share > 1.6 * total)).topk(_FILLERS) for name, share in shares.items() if name
     }
     return {
         name: [words[n] for share, n in zip(*top, strict=True) if share >= _LEAST_FILLER_SHARE]
         for name, top in best.items()
+    }
+
+
+def likeliest_fillers(texts: Sequence[Text], backbone: Backbone, most: int) -> Mapping[str, list[str]]:
+    """By type, the likeliest fillers for its examples. A word goes to the type that it is likeliest for."""
+    shares = {name: share for name, share in _filler_shares(texts, backbone).items() if name}
+    if not shares:
+        raise UsageError("`entities.words=fillers` needs examples with entities. Add --examples FILE.")
+    peak, words = torch.stack(list(shares.values())).amax(dim=0), backbone.vocabulary.whole_words
+    best = {name: (share * (share == peak)).topk(min(most, len(words))) for name, share in shares.items()}
+    return {name: [words[n] for share, n in zip(*top, strict=True) if share] for name, top in best.items()}
+
+
+@torch.no_grad()
+def _filler_shares(texts: Sequence[Text], backbone: Backbone) -> dict[str, torch.Tensor]:
+    """By type, or "" for none, the mean probability at its examples' masks of each of the whole words."""
+    weight, bias = backbone.output_rows(backbone.vocabulary.whole_words)
+    masks: dict[str, list[torch.Tensor]] = {}
+    for text in texts:
+        if text.entities is not None and text.reading.entities:
+            types = {(label.start, label.end): label.type for label in text.entities}
+            for name, states in zip(text.passage.names, text.reading.entities.masks, strict=True):
+                masks.setdefault(types.get(name[:2], ""), []).append(states[0].cpu())
+    return {
+        name: (torch.stack(rows[:200]) @ weight.T + bias).softmax(dim=1).mean(dim=0)
+        for name, rows in masks.items()
     }
