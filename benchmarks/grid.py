@@ -1,0 +1,99 @@
+"""Runs a grid of settings and seeds as MLflow runs under one parent, and prints its table.
+
+    python benchmarks/grid.py GRID.yaml [name=PATH ...] [seeds=[0,1]] [train.fit.runtime=bf16 ...]
+
+A run that has finished with the same settings, data and code is not repeated. grid_file.py has the format.
+"""
+
+import argparse
+import statistics
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from grid_data import draw
+from grid_file import Cell, Grid, read_grid
+from grid_trial import Trial, digest
+
+from clozetag.cli.exits import run_command
+from clozetag.cluster.scratch import scratch_folder
+
+Place = tuple[str, str]
+"""A row and a column."""
+Results = dict[Place, list[dict[str, float]]]
+
+
+def run_grid(grid: Grid, cells: Mapping[Place, Cell], models: Path | None = None, dry: bool = False) -> str:
+    """Returns the table. Seed by seed, so that a grid that is stopped early has every row."""
+    from grid_runs import GridRuns
+
+    sharing: dict[str, list[tuple[Place, Trial]]] = defaultdict(list)
+    for seed in dict.fromkeys(seed for cell in cells.values() for seed in cell.seeds):
+        for place, cell in cells.items():
+            if seed in cell.seeds:
+                trial = Trial(cell, seed, draw(cell.data, seed))
+                sharing[digest(trial.training)].append((place, trial))
+    runs = GridRuns(grid.name)
+    results: Results = {place: [] for place in cells}
+    for model_key, trials in sharing.items():
+        trained = None
+        with scratch_folder() as scratch:
+            for place, trial in trials:
+                key, name = digest(trial.identity), f"{' '.join(place).strip()}, seed {trial.seed}"
+                if runs.finished(key) is None and not dry:
+                    with runs.child(name, key) as run:
+                        run.log_params(trial.identity | {"data": trial.cell.data.model_dump()})
+                        began = time.process_time()
+                        if trained is None:
+                            trained = trial.train((models or scratch) / model_key)
+                        scores = trial.scores(trained).model_dump(exclude_none=True)
+                        run.log_dict(scores, "scores.json")
+                        for section in scores.values():
+                            del section["f1_interval"], section["by_type"]
+                        seconds = time.process_time() - began
+                        run.log_metrics(scores | {"examples": len(trial.split.train), "cpu_seconds": seconds})
+                    figures = (_spread([runs.finished(key) or {}], one) for one in grid.report.values())
+                    print(f"{name}: {' / '.join(figures)} in {seconds:.0f} CPU seconds", file=sys.stderr)
+                if metrics := runs.finished(key):
+                    results[place].append(metrics)
+    runs.log_table(text := table(grid, results))
+    print(runs.hint, file=sys.stderr)
+    return text
+
+
+def table(grid: Grid, results: Results) -> str:
+    """Markdown. A cell has the mean and standard deviation of each figure, in percent, and its runs."""
+    rows, columns = (list(dict.fromkeys(names)) for names in zip(*results, strict=True))
+    lines = [["", *(f"{column} {' / '.join(grid.report)} (runs)".strip() for column in columns)]]
+    lines.append(["---"] * len(lines[0]))
+    for row in rows:
+        lines.append([row])
+        for column in columns:
+            runs = results.get((row, column))
+            figures = " / ".join(_spread(runs or [], metric) for metric in grid.report.values())
+            lines[-1].append(f"{figures} ({len(runs)})" if runs else "not run")
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _spread(runs: Sequence[Mapping[str, float]], metric: str) -> str:
+    if not (values := [100 * run[metric] for run in runs if metric in run]):
+        return "-"
+    return f"{statistics.mean(values):.1f}" + (f" ± {statistics.stdev(values):.1f}" if values[1:] else "")
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("grid", type=Path)
+    parser.add_argument("overrides", nargs="*", metavar="key=value", help="a path, or a value for every cell")
+    parser.add_argument("--only", default="", metavar="PATTERN", help='the cells whose "ROW COLUMN" matches')
+    parser.add_argument("--models", type=Path, metavar="FOLDER", help="keep the trained models here")
+    parser.add_argument("--dry", action="store_true", help="print what has finished, and run nothing")
+    arguments = parser.parse_intermixed_args(argv)
+    grid, cells = read_grid(arguments.grid, arguments.overrides, arguments.only)
+    print(run_grid(grid, cells, arguments.models, arguments.dry))
+
+
+if __name__ == "__main__":
+    run_command(main)

@@ -1,0 +1,115 @@
+"""Drawing a seed's training and test examples."""
+
+import json
+import random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from grid_file import Data, function
+
+from clozetag.corpus.reading import read_texts
+from clozetag.corpus.settings import ReadSettings
+from clozetag.errors import UsageError
+from clozetag.examples.labelled import SECTIONS, Example, Label
+from clozetag.examples.ontology import load_ontology, name_key
+
+
+@dataclass(frozen=True)
+class Split:
+    train: list[Example]
+    test: list[Example]
+
+
+def draw(data: Data, seed: int) -> Split:
+    pool, test = (_read(paths, data.loader, data.ontology) for paths in (data.pool, data.test))
+    order = random.Random(seed).sample(range(len(pool)), len(pool))
+    chosen = order[: data.sentences] if data.k is None else _k_of_each(pool, order, data.k)
+    if data.empty is not None:
+        chosen = [n for n in chosen if _labels(pool[n])]
+        wanted = round(data.empty * len(chosen))
+        if data.empty_pool:
+            events, entities = (None if getattr(pool[0], section) is None else () for section in SECTIONS)
+            raw = [Example(text, events, entities) for text in read_texts(data.empty_pool, ReadSettings())]
+            order = random.Random(seed).sample(range(len(pool), len(pool) + len(raw)), len(raw))
+            test, pool = test or _without(pool, chosen), [*pool, *raw]
+        chosen += _enough([n for n in order if not _labels(pool[n])], wanted, "pool")
+    train, test = [pool[n] for n in chosen], test or _without(pool, chosen)
+    if data.unseen:
+        seen = {one.text for one in train}
+        test = [one for one in test if one.text not in seen]
+    test = random.Random(0).sample(test, len(test))
+    if data.empty is not None:
+        labelled = [one for one in test if _labels(one)]
+        empty = [n for n, one in enumerate(test) if not _labels(one)]
+        test = labelled + [test[n] for n in _enough(empty, round(data.empty * len(labelled)), "test set")]
+        random.Random(0).shuffle(test)
+    if not test[: data.test_size]:
+        raise UsageError("No example is left to test on. Lower `data.k`, or name a file as `data.test`.")
+    return Split(train, test[: data.test_size])
+
+
+def write_examples(examples: Sequence[Example], file: Path) -> None:
+    with file.open("w", encoding="utf-8") as lines:
+        for one in examples:
+            row = {
+                section: [{"type": label.type, "start": label.start, "end": label.end} for label in labels]
+                for section in SECTIONS
+                if (labels := getattr(one, section)) is not None
+            }
+            lines.write(json.dumps({"text": one.text, **row}) + "\n")
+
+
+def _k_of_each(pool: Sequence[Example], order: Sequence[int], k: int) -> list[int]:
+    """The rarest types go first, as their sentences bring mentions of the common ones along."""
+    totals = Counter(label.type for one in pool for label in _labels(one))
+    counts: Counter[str] = Counter()
+    chosen: dict[int, None] = {}
+    for name in sorted(totals, key=lambda name: (totals[name], name)):
+        for n in order:
+            if counts[name] >= k:
+                break
+            if n not in chosen and name in (types := [label.type for label in _labels(pool[n])]):
+                chosen[n] = None
+                counts.update(types)
+    return list(chosen)
+
+
+def _labels(example: Example) -> tuple[Label, ...]:
+    return (*(example.events or ()), *(example.entities or ()))
+
+
+def _without(pool: Sequence[Example], chosen: Sequence[int]) -> list[Example]:
+    return [pool[n] for n in sorted(set(range(len(pool))) - set(chosen))]
+
+
+def _enough(empty: list[int], wanted: int, where: str) -> list[int]:
+    if len(empty) < wanted:
+        raise UsageError(
+            f"`data.empty` needs {wanted} sentences with no label; the {where} has {len(empty)}."
+        )
+    return empty[:wanted]
+
+
+@cache
+def _loaded(loader: str, path: str, _changed: int) -> list[Example]:
+    return list(function(loader)(path))
+
+
+def _read(paths: Sequence[str], loader: str, ontology: str) -> list[Example]:
+    """With the ontology's types alone, in its spelling."""
+    known = load_ontology(ontology)
+    names = {section: {name_key(name): name for name in getattr(known, section)} for section in SECTIONS}
+
+    def kept(labels: tuple[Label, ...] | None, types: dict[str, str]) -> tuple[Label, ...] | None:
+        if labels is None or not types:
+            return None
+        return tuple(replace(one, type=name) for one in labels if (name := types.get(name_key(one.type))))
+
+    return [
+        Example(one.text, kept(one.events, names["events"]), kept(one.entities, names["entities"]))
+        for path in paths
+        for one in _loaded(loader, path, Path(path).stat().st_mtime_ns)
+    ]

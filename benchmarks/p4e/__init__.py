@@ -1,0 +1,1 @@
+"""P4E's data sets, baselines and grids."""

@@ -1,0 +1,14 @@
+# P4E's table 2 on FewEvent: K examples of each test type train, and the other sentences test.
+name: p4e-fewevent
+seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
+report: {Id: events.identification.f1, F1: events.f1}
+paths: {fewevent: null} # meta_test_dataset.json
+every:
+  data: {loader: "p4e.sets:fewevent", pool: "${fewevent}", ontology: "${here}/fewevent-types.yaml"}
+  train.recipe: paper
+  evaluate.runtime: fp32
+columns:
+  K=5: {data.k: 5}
+  K=10: {data.k: 10}
+rows:
+  P4E: {}
