@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from clozetag.cluster.cpus import cgroup_quotas
@@ -37,8 +38,6 @@ with ray_session():
 
 @pytest.mark.parametrize("killed", [False, True])
 def test_the_embedded_ray_leaves_nothing_behind(tmp_path, killed):
-    from ray._private.utils import psutil
-
     def alive(process):
         try:
             return process.status() != psutil.STATUS_ZOMBIE
