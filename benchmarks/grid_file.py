@@ -59,18 +59,18 @@ class Evaluate(Settings):
     runtime: RuntimeName = "auto"
     gold_types: bool = False
     types: tuple[str, ...] = ()
-    options: dict[str, Any] = Field({})
+    options: dict[str, Any] = Field(default={})
     """Keyword arguments for a baseline's `tag`."""
 
 
 class Cell(Settings):
     data: Data
-    train: dict[str, Any] = Field({})
+    train: dict[str, Any] = Field(default={})
     """Settings of `clozetag train`, but for those that the grid fills in."""
     evaluate: Evaluate = Evaluate()
     baseline: str | None = None
     """`module:function`, called as `function(TrainSettings, **options)`. Its result has `tag(texts)`."""
-    options: dict[str, Any] = Field({})
+    options: dict[str, Any] = Field(default={})
     seeds: tuple[NonNegativeInt, ...]
     """The grid's, unless the cell has its own. With none, it is not run."""
 
@@ -82,10 +82,10 @@ class Grid(Settings):
     name: str = Field(pattern=r"^[\w .-]+$")
     seeds: tuple[NonNegativeInt, ...] = (0,)
     report: dict[str, str]
-    paths: dict[str, str | None] = Field({})
-    every: dict[str, Any] = Field({})
+    paths: dict[str, str | None] = Field(default={})
+    every: dict[str, Any] = Field(default={})
     rows: dict[str, dict[str, Any]]
-    columns: dict[str, dict[str, Any]] = Field({"": {}})
+    columns: dict[str, dict[str, Any]] = Field(default={"": {}})
 
 
 def read_grid(
