@@ -1,18 +1,17 @@
-"""The masked language model in torch, for training, GPUs and full precision."""
+"""The language model in torch, for training, GPUs and full precision."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
+from clozetag.encoder.families import FAMILIES, Layout, load_language_model
 from clozetag.encoder.packs import Batch, pack
 from clozetag.encoder.vocabulary import Shape, Vocabulary
-from clozetag.errors import UsageError
 
 INPUT_PEAKS = "input_peaks"
 PEAKS_FILE = "peaks.safetensors"
@@ -28,29 +27,35 @@ _PEAK_TEXT = (
 class Backbone(nn.Module):
     def __init__(self, name: str | Path) -> None:
         super().__init__()
-        self.model, self._tokenizer = _load(str(name))
+        self.model, self._tokenizer = load_language_model(str(name))
+        self._family = FAMILIES[self.model.config.model_type]
+        masked, tokenizer = self._family.masked, self._tokenizer
         weights = self.model.get_input_embeddings().weight
         padding = getattr(getattr(self.model.base_model, "embeddings", None), "padding_idx", None)
         shape = Shape(
             depth=self.model.config.num_hidden_layers,
             width=self.model.config.hidden_size,
-            opening=self._tokenizer.cls_token_id,
-            closing=self._tokenizer.sep_token_id,
-            mask=self._tokenizer.mask_token_id,
+            opening=tokenizer.cls_token_id if masked else tokenizer.bos_token_id,
+            closing=tokenizer.sep_token_id if masked else tokenizer.eos_token_id,
+            mask=tokenizer.mask_token_id if masked else None,
             first_position=0 if padding is None else padding + 1,  # RoBERTa counts on from its padding.
             embeddings=next(key for key, value in self.model.named_parameters() if value is weights),
         )
         self.vocabulary = Vocabulary(self._tokenizer.backend_tokenizer, shape, weights.detach())
         self.requires_grad_(False).eval()
 
+    def output_layer(self) -> tuple[Tensor, Tensor]:
+        """Its weights [vocabulary, width] and biases [vocabulary]."""
+        layer = self.model.get_output_embeddings()
+        weight = layer.weight.detach().cpu()
+        return weight, torch.zeros(len(weight)) if layer.bias is None else layer.bias.detach().cpu()
+
     def output_rows(self, words: Sequence[str]) -> tuple[Tensor, Tensor]:
         """The output layer's weights [words, width] and biases [words].
 
         A word of several pieces is one new token, started from their mean (P4E, section 2.1).
         """
-        layer = self.model.get_output_embeddings()
-        weight = layer.weight.detach().cpu()
-        bias = torch.zeros(len(weight)) if layer.bias is None else layer.bias.detach().cpu()
+        weight, bias = self.output_layer()
         means = self.vocabulary.word_vectors
         return means(words, weight), means(words, bias[:, None])[:, 0]
 
@@ -68,6 +73,9 @@ class Backbone(nn.Module):
             torch.from_numpy(array).to(self.model.device)
             for array in (batch.ids, batch.positions, batch.visible, batch.masks)
         )
+        seen = self._family.attention_mask(
+            Layout(ids, positions, visible), self._tokenizer, self.model.config
+        )
         read: list[Tensor] = []
 
         def divert(_: nn.Module, inputs: tuple[Tensor]) -> tuple[Tensor]:
@@ -79,7 +87,7 @@ class Backbone(nn.Module):
             states = self.model(
                 input_ids=ids,
                 position_ids=positions + self.vocabulary.shape.first_position,
-                attention_mask=visible,
+                attention_mask=seen,
                 output_hidden_states=True,
             ).hidden_states
         return torch.stack([states[layer] for layer in layers], dim=2).float(), read[0].float()
@@ -111,29 +119,3 @@ class Backbone(nn.Module):
         self.model.float()
         self._tokenizer.save_pretrained(folder)
         save_file(self.input_peaks(), folder / PEAKS_FILE)
-
-
-def _load(name: str) -> tuple[Any, Any]:
-    from transformers import AutoModelForMaskedLM, AutoTokenizer
-    from transformers.utils import logging
-
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    # The cache comes first: otherwise the hub is asked for a newer revision on every run.
-    for local in (True, False):
-        try:
-            tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=local)
-            model, report = AutoModelForMaskedLM.from_pretrained(
-                name, local_files_only=local, dtype=torch.float32, output_loading_info=True
-            )
-            break
-        except (OSError, ValueError) as error:
-            cause = str(error).splitlines()[0]
-    else:
-        raise UsageError(f"The backbone {name!r} did not load: {cause} Check `encoder.backbone`.")
-    if report["missing_keys"]:
-        raise UsageError(
-            f"The backbone {name!r} has no trained masked-language-model head, so it cannot fill a blank. "
-            "Set `encoder.backbone` to a BERT, RoBERTa or ModernBERT model."
-        )
-    return model, tokenizer

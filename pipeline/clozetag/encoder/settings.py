@@ -26,7 +26,7 @@ EntityTemplate = Annotated[str, _with_blanks(TOKEN, MASK)]
 
 class EncoderSettings(Settings):
     backbone: str = "FacebookAI/roberta-base"
-    """A masked language model: its name on the Hugging Face hub, or a folder."""
+    """A BERT, DistilBERT, RoBERTa, ModernBERT or GPT-2 model: its Hugging Face name, or a folder."""
     packed: bool = True
     """Encode a sentence once for all its prompts. If false, once for each prompt, as the papers do."""
     window: int = Field(default=128, ge=16, le=256)

@@ -37,7 +37,10 @@ class Verbalizer(nn.Module):
 
     def forward(self, masks: Tensor, temperature: float = 1.0) -> Tensor:
         """[masks, width] to [masks, classes]. A class with no word gets -inf."""
-        logits = self.word_logits(masks) / temperature
+        return self.combined(self.word_logits(masks) / temperature)
+
+    def combined(self, logits: Tensor) -> Tensor:
+        """[masks, words] to [masks, classes]."""
         if self.shares is not None:
             shares = self.shares.exp().expand_as(logits)
             return self._by_class(logits * shares, "sum") / self._by_class(shares, "sum")

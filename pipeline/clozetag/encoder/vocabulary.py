@@ -12,6 +12,7 @@ from torch import Tensor
 from clozetag.encoder.packs import Prompt
 from clozetag.encoder.pieces import Splitter
 from clozetag.encoder.settings import MASK, TOKEN
+from clozetag.errors import UsageError
 
 # A longer name keeps its end, where an English phrase has its head.
 NAME_PIECES = 24
@@ -24,7 +25,8 @@ class Shape(BaseModel, frozen=True):
     width: int
     opening: int
     closing: int
-    mask: int
+    mask: int | None
+    """None if the model is autoregressive. Its blank is then the next word."""
     first_position: int
     embeddings: str
     """The name of the word embeddings among the weights."""
@@ -43,10 +45,21 @@ class Vocabulary:
         self.ids = lru_cache(maxsize=100_000)(splitter.ids)
         self._tokenizer = tokenizer
 
+    def can_ask(self, template: str) -> bool:
+        """An autoregressive model sees nothing after the blank, so only punctuation may stand there."""
+        return self.shape.mask is not None or not any(map(str.isalnum, template.partition(MASK)[2]))
+
     def prompt(self, template: str, name: str = "") -> Prompt:
         """The template is cut up before the name goes in, so nothing in a name is ever substituted."""
         before, after = template.split(MASK)
         opening = self._filled(before, name, attached=False)
+        if self.shape.mask is None:
+            if not self.can_ask(template):
+                raise UsageError(
+                    f"The backbone predicts the next word, so it cannot fill the blank in {template!r}. "
+                    f"Use a template that ends in {MASK}, such as T1, or a masked language model."
+                )
+            return Prompt(opening, len(opening) - 1)
         return Prompt([*opening, self.shape.mask, *self._filled(after, name, attached=True)], len(opening))
 
     def _filled(self, part: str, name: str, *, attached: bool) -> list[int]:

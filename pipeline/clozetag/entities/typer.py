@@ -53,7 +53,8 @@ class EntityTyper(nn.Module):
         width: int,
     ) -> None:
         super().__init__()
-        self.verbalizer = Verbalizer([none_words, *words], width, settings.combine)
+        combine = "logsumexp" if settings.combine == "sum" else settings.combine
+        self.verbalizer = Verbalizer([none_words, *words], width, combine)
         self.probe = _Probe(1 + len(settings.layers), width, 1 + len(words)) if settings.probe else None
         barred = [[not settings.none, *(kind not in allowed for allowed in kinds)] for kind in KINDS]
         self.register_buffer("barred", torch.tensor(barred), persistent=False)

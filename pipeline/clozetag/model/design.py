@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from clozetag.encoder.settings import EncoderSettings
 from clozetag.encoder.vocabulary import Shape
+from clozetag.entities.hybrid import HybridDesign
 from clozetag.entities.settings import EntitySettings
 from clozetag.events.settings import EventSettings
 from clozetag.examples.ontology import Ontology
@@ -40,6 +41,7 @@ class Design(BaseModel, frozen=True):
     """The words that say a candidate is none of the entity types."""
     event_scale: Scale = Scale()
     entity_scale: Scale = Scale()
+    hybrid: HybridDesign | None = None
 
     @property
     def layers(self) -> list[int]:

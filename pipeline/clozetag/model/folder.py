@@ -5,6 +5,7 @@ design.json         ontology and settings
 heads.safetensors
 backbone/           as transformers saves it, with the peaks that int8 needs
 pos/                the spaCy pipeline, if there are entity types
+hybrid/             the supervised tagger and the whole output layer, if it is a hybrid
 card.json           how it was trained, and its scores; no part of model_id
 """
 
@@ -20,10 +21,11 @@ from safetensors.torch import load_file, save_file
 
 from clozetag.encoder.backbone import PEAKS_FILE, Backbone
 from clozetag.encoder.settings import RuntimeName
+from clozetag.entities.hybrid import Hybrid
 from clozetag.errors import ClozetagError
 from clozetag.model.design import Design
 from clozetag.model.heads import Heads
-from clozetag.model.manifest import BACKBONE, CARD, DESIGN, HEADS, MANIFEST_FILE, POS, Manifest
+from clozetag.model.manifest import BACKBONE, CARD, DESIGN, HEADS, HYBRID, MANIFEST_FILE, POS, Manifest
 from clozetag.text.pos_model import copy_pos_model
 
 
@@ -38,11 +40,15 @@ class Card(BaseModel):
     """By section, the points of the reliability and precision-recall plots on the labelled sample."""
 
 
-def write_weights(folder: Path, backbone: Backbone, heads: Heads, pos_model: Path | None) -> None:
+def write_weights(
+    folder: Path, backbone: Backbone, heads: Heads, pos_model: Path | None, hybrid: Hybrid | None = None
+) -> None:
     backbone.save(folder / BACKBONE)
     save_file({name: value.contiguous() for name, value in heads.state_dict().items()}, folder / HEADS)
     if pos_model:
         copy_pos_model(pos_model, folder / POS)
+    if hybrid:
+        hybrid.cpu().save(folder / HYBRID)
     for file in folder.rglob("*.safetensors"):  # They are written for their owner alone.
         file.chmod((folder / BACKBONE / "config.json").stat().st_mode)
 

@@ -8,7 +8,8 @@ from clozetag.errors import UsageError
 
 MANIFEST_FILE = "clozetag.json"
 DESIGN, HEADS, BACKBONE, POS, CARD = "design.json", "heads.safetensors", "backbone", "pos", "card.json"
-MODEL_ENTRIES = {MANIFEST_FILE, DESIGN, HEADS, BACKBONE, POS, CARD}
+HYBRID = "hybrid"
+MODEL_ENTRIES = {MANIFEST_FILE, DESIGN, HEADS, BACKBONE, POS, CARD, HYBRID}
 FORMAT_VERSION = 1
 
 

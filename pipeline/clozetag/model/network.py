@@ -3,12 +3,13 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 
 import torch
 
 from clozetag.document import Mention
 from clozetag.encoder.verbalizer import log_odds
+from clozetag.entities.guesses import Guess, apart, merged
+from clozetag.entities.hybrid import Hybrid
 from clozetag.entities.typer import EntityInput
 from clozetag.model.design import Design
 from clozetag.model.heads import Heads
@@ -31,6 +32,7 @@ class Network:
     heads: Heads
     given_types: Collection[str] | None = None
     """Event types to localize in every passage, in place of those identified."""
+    hybrid: Hybrid | None = None
 
     @torch.inference_mode()
     def __call__(self, passages: Sequence[Passage]) -> list[Found]:
@@ -58,31 +60,35 @@ class Network:
         return mentions
 
     def _entities(self, passages: Sequence[Passage], readings: Sequence[Reading]) -> list[list[Mention]]:
+        types, scale = self.design.ontology.entities, self.design.entity_scale
+        names, least = list(types), [scale.least_odds(type_.threshold) for type_ in types.values()]
+        guesses = self.cloze_guesses(passages, readings)
+        if self.design.hybrid:
+            merge = partial(merged, threshold=self.design.hybrid.threshold)
+            guesses = list(map(merge, guesses, self.tagger_guesses(passages)))
+        return [
+            [
+                Mention(names[type_], passage.text[start:end], start, end, scale.score(odds))
+                for start, end, type_, odds, _ in apart(one for one in some if one.odds >= least[one.type])
+            ]
+            for passage, some in zip(passages, guesses, strict=True)
+        ]
+
+    def cloze_guesses(self, passages: Sequence[Passage], readings: Sequence[Reading]) -> list[list[Guess]]:
+        """The likeliest type of every candidate."""
         inputs = [reading.entities for reading in readings if reading.entities]
         if not inputs or self.heads.entities is None:
             return [[] for _ in passages]
-        types, scale = self.design.ontology.entities, self.design.entity_scale
-        names, least = list(types), [scale.least_odds(type_.threshold) for type_ in types.values()]
-        odds, best = log_odds(self.heads.entities(EntityInput.join(inputs))).max(dim=1)
-        answers = zip(odds.tolist(), best.tolist(), strict=True)
-        return [
-            _apart(
-                [
-                    Mention(names[type_], passage.text[start:end], start, end, scale.score(odds))
-                    for (start, end, *_), (odds, type_) in zip(
-                        passage.names, islice(answers, len(passage.names)), strict=True
-                    )
-                    if odds >= least[type_]
-                ]
-            )
-            for passage in passages
-        ]
+        candidates = EntityInput.join(inputs)
+        logits = self.heads.entities(candidates)
+        odds, best = log_odds(logits).max(dim=1)
+        columns = [best, odds]
+        if self.hybrid:
+            columns.append(self.hybrid.probabilities(self.heads.entities, candidates, logits))
+        answers = zip(*(column.tolist() for column in columns), strict=True)
+        return [[Guess(name.start, name.end, *next(answers)) for name in one.names] for one in passages]
 
-
-def _apart(mentions: Sequence[Mention]) -> list[Mention]:
-    """Of candidates that overlap, the likeliest."""
-    kept: list[Mention] = []
-    for one in sorted(mentions, key=lambda mention: -mention.score):
-        if all(one.end_char <= other.start_char or other.end_char <= one.start_char for other in kept):
-            kept.append(one)
-    return sorted(kept, key=lambda mention: mention.start_char)
+    def tagger_guesses(self, passages: Sequence[Passage]) -> list[list[Guess]]:
+        assert self.hybrid and self.design.hybrid
+        types, labels = list(self.design.ontology.entities), self.design.hybrid.labels
+        return [self.hybrid.tagger.guesses(passage.text, types, labels) for passage in passages]

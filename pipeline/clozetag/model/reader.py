@@ -35,7 +35,7 @@ class Reader:
     def __init__(self, design: Design, encoder: Encoder) -> None:
         self._design, self._encoder, self._vocabulary = design, encoder, encoder.vocabulary
         self._ends = design.shape.opening, design.shape.closing
-        asks = design.events.identifier == "cloze"
+        asks = design.ontology.events and design.events.identifier == "cloze"
         self._event_prompt = self._vocabulary.prompt(design.events.template) if asks else Prompt([])
         self._type_prompts = [self._type_prompt(type_) for type_ in design.ontology.events.values()]
 

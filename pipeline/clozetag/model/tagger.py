@@ -12,10 +12,11 @@ import torch
 from clozetag.document import Document, Mention, Span
 from clozetag.encoder.runtimes import choose_device, load_encoder
 from clozetag.encoder.settings import RuntimeName
+from clozetag.entities.hybrid import Hybrid
 from clozetag.errors import UsageError
 from clozetag.model import folder as files
 from clozetag.model.design import Design
-from clozetag.model.manifest import BACKBONE, POS, Manifest
+from clozetag.model.manifest import BACKBONE, HYBRID, POS, Manifest
 from clozetag.model.network import Found, Network
 from clozetag.model.passages import Preparer
 from clozetag.model.reader import Reader
@@ -66,7 +67,9 @@ class Tagger:
             encoder = load_encoder(
                 folder / BACKBONE, design.shape, design.layers, cast(RuntimeName, runtime), place
             )
-            network = Network(design, Reader(design, encoder), files.read_heads(folder, design).to(place))
+            heads = files.read_heads(folder, design).to(place)
+            hybrid = Hybrid.load(folder / HYBRID, encoder.vocabulary).to(place) if design.hybrid else None
+            network = Network(design, Reader(design, encoder), heads, hybrid=hybrid)
             pos = PosTagger(folder / POS) if design.ontology.entities else None
         tagger = cls(Preparer(design, encoder.vocabulary, pos), network)
         tagger.manifest, tagger.runtime = resolved.manifest, encoder.runtime

@@ -1,6 +1,6 @@
 """Filling in what the ontology leaves out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from clozetag.encoder.backbone import Backbone
@@ -19,7 +19,7 @@ from clozetag.training.texts import Text, texts_of
 
 # Raw text taken as "no event" shifts the log odds by about -1.5, and examples make it too sure.
 _EVIDENCE_SCALE = Scale(slope=0.5, shift=0.75)
-_ENTITY_THRESHOLD = 0.35
+_ENTITY_THRESHOLD = 0.45
 
 
 def first_design(
@@ -31,6 +31,13 @@ def first_design(
 ) -> Design:
     """Complete but for the entity types' further words, which need the encoder's answers."""
     given, vocabulary = material.ontology, backbone.vocabulary
+    if given.events and vocabulary.shape.mask is None:
+        raise UsageError(
+            "The backbone predicts the next word, which serves for entities only. "
+            "Set `encoder.backbone` to a masked language model, or take the events out of the ontology."
+        )
+    for template in settings.entities.templates:
+        vocabulary.prompt(template)  # It refuses what it cannot ask.
     if blank := [
         word
         for t in (*given.events.values(), *given.entities.values())
@@ -70,7 +77,9 @@ def _public(name: str) -> str:
     return Path(name).name if Path(name).is_dir() else name
 
 
-def with_entity_words(design: Design, given: Ontology, texts: Sequence[Text], backbone: Backbone) -> Design:
+def with_entity_words(
+    design: Design, given: Ontology, texts: Sequence[Text], backbone: Backbone, lexicon: Lexicon
+) -> Design:
     types = design.ontology.entities
     own = {name: type_.words for name, type_ in types.items()}
     words = {name: list(words) for name, words in own.items()}
@@ -78,12 +87,29 @@ def with_entity_words(design: Design, given: Ontology, texts: Sequence[Text], ba
     if design.entities.none and types:
         words, none = share_out(own, backbone.vocabulary.is_word)
     taken = {*none, *(word for some in words.values() for word in some)}
-    for name, fillers in entity_words.fillers(texts, backbone).items():
-        if not given.entities[name].words:
-            words[name] += [word for word in fillers if word not in taken]
+    if design.entities.words != "auto":  # A word that was asked for is taken from "none".
+        taken -= set(none)
+    for name, more in _more_words(design, given, texts, backbone, lexicon).items():
+        words[name] += [word for word in more if word not in taken]
+        taken.update(more)
+        none = [word for word in none if word not in words[name]]
     entities = {name: type_.model_copy(update={"words": tuple(words[name])}) for name, type_ in types.items()}
     ontology = design.ontology.model_copy(update={"entities": entities})
     return design.model_copy(update={"ontology": ontology, "none_words": tuple(none)})
+
+
+def _more_words(
+    design: Design, given: Ontology, texts: Sequence[Text], backbone: Backbone, lexicon: Lexicon
+) -> Mapping[str, list[str]]:
+    types, source, most = design.ontology.entities, design.entities.words, design.entities.more_words
+    if source == "given" or not types:
+        return {}
+    if source == "fillers":
+        return entity_words.likeliest_fillers(texts, backbone, most)
+    if source == "similar":
+        return {name: lexicon.neighbours(type_.words)[:most] for name, type_ in types.items()}
+    telling = entity_words.telling_fillers(texts, backbone)
+    return {name: words for name, words in telling.items() if not given.entities[name].words}
 
 
 def with_automatic_words(design: Design, texts: Sequence[Text], backbone: Backbone) -> Design:

@@ -1,8 +1,8 @@
 """From material to a model's weights. Every worker runs this, with or without Ray."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
+from functools import partial
 
 import torch
 from torch import nn
@@ -10,7 +10,6 @@ from torch import nn
 from clozetag.encoder.backbone import Backbone
 from clozetag.encoder.runtimes import make_encoder, mixed_precision
 from clozetag.examples.labelled import Example
-from clozetag.model import folder as files
 from clozetag.model.design import Design
 from clozetag.model.heads import Heads
 from clozetag.model.passages import Preparer
@@ -20,6 +19,8 @@ from clozetag.training import event_words
 from clozetag.training.designing import first_design, with_automatic_words, with_entity_words
 from clozetag.training.entity_tasks import entity_task
 from clozetag.training.event_tasks import EventCourse
+from clozetag.training.fitted import Fitted
+from clozetag.training.hybridizing import fit_hybrid
 from clozetag.training.lexicon import Lexicon
 from clozetag.training.loop import optimize
 from clozetag.training.material import Material
@@ -28,20 +29,13 @@ from clozetag.training.team import Team
 from clozetag.training.texts import Library, Origin, Text, texts_of
 
 
-@dataclass(frozen=True)
-class Fitted:
-    design: Design
-    backbone: Backbone
-    heads: Heads
-    pos_model: Path | None
-    history: list[dict[str, float]]
-
-    def save(self, folder: Path) -> None:
-        files.write_weights(folder, self.backbone.cpu(), self.heads.cpu(), self.pos_model)
-        files.write_design(folder, self.design, files.Card(training={"history": self.history}))
-
-
 def fit(settings: TrainSettings, material: Material, team: Team) -> Fitted:
+    if settings.hybrid.method:
+        return fit_hybrid(settings, material, team, partial(_fit_cloze, settings))
+    return _fit_cloze(settings, material, team)
+
+
+def _fit_cloze(settings: TrainSettings, material: Material, team: Team) -> Fitted:
     torch.manual_seed(settings.seed)
     backbone = Backbone(settings.encoder.backbone).to(team.device)
     pos_model = pos_model_folder(settings.entities.pos_model) if material.ontology.entities else None
@@ -59,10 +53,10 @@ def fit(settings: TrainSettings, material: Material, team: Team) -> Fitted:
     )
     library = Library(Reader(design, encoder), frozen=not tuned)
     texts = _texts(material, seeds, Preparer(design, backbone.vocabulary, pos), design)
-    library.read_once(texts, settings.raw_text.templates, team)
+    library.read_once(texts, list(filter(backbone.vocabulary.can_ask, settings.raw_text.templates)), team)
 
     design = with_automatic_words(
-        with_entity_words(design, material.ontology, texts, backbone), texts, backbone
+        with_entity_words(design, material.ontology, texts, backbone, lexicon), texts, backbone
     )
     library = replace(library, reader=Reader(design, encoder))
     heads = _new_heads(design, backbone).to(team.device)

@@ -1,12 +1,23 @@
 """Settings of `clozetag train`."""
 
-from typing import Any, Literal
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from clozetag.corpus.settings import ReadSettings
-from clozetag.encoder.settings import EncoderSettings, EntityTemplate, RuntimeName
+from clozetag.encoder.settings import EncoderSettings, RuntimeName
 from clozetag.entities.settings import EntitySettings
+from clozetag.entities.templates import Template
 from clozetag.events.settings import EventSettings
 from clozetag.settings.base import Settings
 from clozetag.training.recipes import with_recipe
@@ -44,8 +55,49 @@ class RawTextSettings(Settings):
     """As evidence of "no event", the raw text counts as at most this many labelled sentences."""
     entity_weight: NonNegativeFloat = 0.3
     """The weight of a name in the raw text that the cloze typed with confidence, against an example's 1."""
-    templates: tuple[EntityTemplate, ...] = ("A [MASK] like [TOKEN].", "[TOKEN] is the name of a [MASK].")
-    """More clozes for typing the raw text's names. They cost time in training only."""
+    templates: tuple[Template, ...] = ("A [MASK] like [TOKEN].", "[TOKEN] is the name of a [MASK].")
+    """More clozes for typing the raw text's names. They cost time in training only. GPT-2 skips some."""
+
+
+def _anchored(name: str) -> str:
+    """Workers run in another folder. A URL or a name on the hub stays as it is."""
+    path = Path(name).expanduser()
+    return str(path.absolute()) if os.path.exists(path) else name
+
+
+class HybridSettings(Settings):
+    method: Literal["pretrained", "fine_tuning", "agg", "structshot"] | None = None
+    """Joins a supervised tagger to the entity cloze, and says how that tagger learns. Left out, none."""
+    tagger: Annotated[str, AfterValidator(_anchored)] | None = None
+    """The token classifier, or the encoder to make one of: a hub name or a folder. Left out, the backbone."""
+    source: Annotated[str, AfterValidator(_anchored)] | None = None
+    """Labelled examples of another domain, with any types: a JSON Lines file or URL."""
+    labels: dict[str, str] = Field(default={})
+    """Your type for each label of the classifier or the source, if it is spelled otherwise."""
+    threshold: float | None = Field(default=None, ge=0, le=1)
+    """The cloze decides where its words' probability is above this: with 1, nowhere. Left out, tuned."""
+    held_out: float = Field(default=0.3, ge=0, lt=1)
+    """The share of the examples that a trial model leaves out to tune the threshold on, if no `dev`."""
+    epochs: NonNegativeInt = 20
+    """The tagger's passes over the examples."""
+    source_epochs: NonNegativeInt = 2
+    """Its passes over the source. `agg` makes this many over both."""
+    batch_size: PositiveInt = 8
+    """Sentences in one of its batches."""
+    rate: PositiveFloat = 5e-5
+    """The learning rate of its encoder. That of its classifier is 20 times this."""
+    temperature: PositiveFloat = 0.05
+    """The power to which `structshot` raises its transitions. The lower, the less they count."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "HybridSettings":
+        if not self.method and (self.tagger or self.source or self.labels or self.threshold is not None):
+            raise ValueError("a hybrid needs hybrid.method: pretrained, fine_tuning, agg or structshot")
+        if self.method == "pretrained" and (not self.tagger or self.source):
+            raise ValueError("`pretrained` takes a token classifier as hybrid.tagger, and no hybrid.source")
+        if self.method in ("agg", "structshot") and not self.source:
+            raise ValueError(f"`{self.method}` adapts from another domain. Add hybrid.source=FILE")
+        return self
 
 
 class TrainSettings(ReadSettings):
@@ -74,6 +126,7 @@ class TrainSettings(ReadSettings):
     entities: EntitySettings = EntitySettings()
     raw_text: RawTextSettings = RawTextSettings()
     fit: FitSettings = FitSettings()
+    hybrid: HybridSettings = HybridSettings()
 
     @model_validator(mode="before")
     @classmethod
