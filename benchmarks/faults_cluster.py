@@ -37,6 +37,15 @@ from clozetag.output import layout
 from clozetag.output.store import Store
 
 JOB = Path(__file__).resolve().parent.parent / "jobs" / "annotate_corpus.py"
+# As ray.cluster_utils adds a node. `ray start --address` would look for the machine's outward address.
+JOIN = """import signal, sys
+from ray._private.node import Node
+from ray._private.parameter import RayParams
+ports = {"node_manager_port": 0, "dashboard_agent_listen_port": 0, "min_worker_port": 0, "max_worker_port": 0}
+node = Node(RayParams(gcs_address=sys.argv[1], num_cpus=1, **ports))
+print("joined")
+signal.pause()
+"""
 MARKER = "Quokka" + secrets.token_hex(4)
 
 
@@ -63,15 +72,15 @@ def on_cluster(work: Path, bucket: str, source: str) -> None:
         "RAY_AUTH_TOKEN": secrets.token_hex(32),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     }
-    node = [BIN / "ray", "start", "--block", "--num-cpus=1", "--disable-usage-stats"]
-    head = [*node, "--head", f"--port={port}", f"--dashboard-port={dashboard}"]
+    head = [BIN / "ray", "start", "--head", "--block", "--num-cpus=1", "--disable-usage-stats"]
+    head += [f"--port={port}", f"--dashboard-port={dashboard}"]
     apart = 'mount -t tmpfs tmpfs "$0" && mkdir "$HOME" "$TMPDIR" && exec "$@"'
-    other = ["unshare", "--mount", "sh", "-c", apart, work, *node, f"--address=127.0.0.1:{port}"]
+    other = ["unshare", "--mount", "sh", "-c", apart, work, BIN / "python", "-c", JOIN, f"127.0.0.1:{port}"]
     with (
         server(head, work / "head.log", dashboard, **environment),
         server(other, work / "other.log", **environment) as other_node,
     ):
-        wait_until(lambda: "Ray runtime started" in (work / "other.log").read_text())
+        wait_until(lambda: "joined" in (work / "other.log").read_text(), seconds=60)
         settings = [f"input={source}", f"output={bucket}/out", f"model={bucket}/model"]
         submit = [
             BIN / "ray",
@@ -96,7 +105,7 @@ def on_cluster(work: Path, bucket: str, source: str) -> None:
         )
         check(job.poll() is None, (work / "job.log").read_text())
         kill([other_node, *descendants(other_node)])
-        check(job.wait(600) == 0, (work / "job.log").read_text())
+        check(job.wait(240) == 0, (work / "job.log").read_text())
     [name] = journal.names(layout.RUNS)
     summary = json.loads(journal.read(f"{layout.RUNS}/{name}") or "")
     print(f"  the job outlived a node: {summary['documents']} in {summary['seconds']:.0f} s", flush=True)
@@ -164,10 +173,8 @@ def main() -> None:
         print(f"  MLflow's runs: {statuses}")
         search(work, {"the marker": MARKER, "the secret": secret})
         filesystem, path = storage.filesystem(f"{bucket}/fresh")
-        check(
-            not any(secret.encode() in content for content in filesystem.cat(path, recursive=True).values()),
-            "output",
-        )
+        stored = filesystem.cat(filesystem.find(path)).values()
+        check(not any(secret.encode() in content for content in stored), "the secret is in the output")
 
 
 if __name__ == "__main__":

@@ -87,7 +87,7 @@ def test_a_stream_that_breaks_is_replaced(corpus, out, model, pool, tmp_path):
             return result
 
     write_jsonl(corpus / "one.jsonl", {str(n): f"Dee counted to {n} and rested. " * 9 for n in range(500)})
-    night(corpus, out, model, functools.partial(Sabotaged, load=nights.load_rules), actors=1)
+    night(corpus, out, model, functools.partial(Sabotaged, load=nights.load_rules))
     night(corpus, tmp_path / "fresh", model)
     assert tables(out) == tables(tmp_path / "fresh")
 

@@ -10,6 +10,7 @@ import faulthandler
 import pickle
 import resource
 import sys
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -27,6 +28,7 @@ from clozetag.model.manifest import read_manifest
 from clozetag.model.references import _cached
 
 DEATHS_A_DOCUMENT = 3
+PING_SECONDS = 2
 CHARS_A_TIMEOUT = 100_000
 HARMLESS = "Maria Lopez opened a bakery in Lima on Monday."
 AGAIN = "it is tried again when its source or the model changes"
@@ -49,6 +51,9 @@ class TaggingActor:
     def __init__(self, feed: Any, setup: ActorSetup) -> None:
         self._feed, self._setup = feed, setup
         self._fault: ClozetagError | None = None
+        ray.get(feed.ping.remote())
+        myself = ray.get_runtime_context().current_actor
+        threading.Thread(target=_end_with, args=(feed, myself), daemon=True).start()
         try:
             self._tag = setup.load(self._model_folder(), runtime=setup.runtime, device=setup.device)
             list(self._tag([HARMLESS]))
@@ -126,3 +131,15 @@ class TaggingActor:
         if read_manifest(folder).model_id != self._setup.model_id:
             raise ClozetagError(f"The model at {self._setup.folder} was replaced during the run. Run again.")
         return folder
+
+
+def _end_with(feed: Any, actor: Any) -> None:
+    """Ray Data leaves a broken stream's actors alive, holding the cores that the next stream needs."""
+    while True:
+        time.sleep(PING_SECONDS)
+        try:
+            ray.get(feed.ping.remote())
+        except ray.exceptions.ActorDiedError:
+            ray.kill(actor, no_restart=True)
+        except ray.exceptions.RayError:  # Out of reach for now.
+            pass

@@ -76,7 +76,7 @@ class Stream:
         return self._thread.is_alive()
 
     def close(self, *, idle: bool) -> None:
-        """An idle stream runs out. A busy one is broken off: its reader fails, and Ray ends the rest."""
+        """An idle stream runs out. A busy one is broken off: its reader and actors end with the feed."""
         if idle:
             self._feed.put.remote(None)
             self._thread.join(CLOSING_SECONDS)

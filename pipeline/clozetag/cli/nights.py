@@ -1,6 +1,8 @@
 """The commands that write and look after an output folder. Each imports its work late."""
 
+import contextlib
 import json
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -58,7 +60,8 @@ def annotate_and_report(settings: "AnnotateSettings", as_json: bool = False) -> 
     from clozetag.annotation import run
     from clozetag.reporting.progress import ShownProgress
 
-    summary = run.annotate(settings, ShownProgress())
+    with contextlib.redirect_stdout(sys.stderr):  # Ray tells of lost actors and nodes on standard output.
+        summary = run.annotate(settings, ShownProgress())
     if as_json:
         print(json.dumps(summary.as_json()))
         nights.print_troubles(summary)
