@@ -3,11 +3,11 @@
 import json
 
 import pytest
-from models import write_model
 
 from clozetag import Tagger
 from clozetag.errors import UsageError
 from clozetag.model.folder import read_design
+from models import write_model
 
 TRIGGERS = {"purchase": ["bought", "acquired"], "layoff": ["dismissed", "laid off"]}
 SUBJECTS = ["The company", "A bank", "Yesterday the city", "Her old school"]
@@ -24,7 +24,9 @@ def task(tmp_path_factory):
     ]
     rows += [{"text": f"{subject} saw them all.", "events": []} for subject in SUBJECTS]
     (folder / "examples.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    (folder / "ontology.yaml").write_text("events:\n  purchase: {description: One buys.}\n  layoff: [firing, loss]\n")
+    (folder / "ontology.yaml").write_text(
+        "events:\n  purchase: {description: One buys.}\n  layoff: [firing, loss]\n"
+    )
     return rows, {"ontology": str(folder / "ontology.yaml"), "examples": str(folder / "examples.jsonl")}
 
 
@@ -49,10 +51,15 @@ def paper(**events):
 def test_learns_its_examples(changes, task, tiny_backbone, tmp_path):
     rows, files = task
     tagger = Tagger.load(write_model(tiny_backbone, tmp_path / "model", **files, **changes))
-    found = [[{"type": m.type, "text": m.text} for m in one.events] for one in tagger.tag(r["text"] for r in rows)]
+    found = [
+        [{"type": m.type, "text": m.text} for m in one.events] for one in tagger.tag(r["text"] for r in rows)
+    ]
     assert found == [row["events"] for row in rows]
     if changes.get("events", {}).get("verbalizers"):
-        assert set(read_design(tmp_path / "model").ontology.events["layoff"].words) <= {*TRIGGERS["layoff"], *TRIGGERS["purchase"]}
+        assert set(read_design(tmp_path / "model").ontology.events["layoff"].words) <= {
+            *TRIGGERS["layoff"],
+            *TRIGGERS["purchase"],
+        }
 
 
 def test_gold_types_skip_identification(task, tiny_backbone, tmp_path):
@@ -64,4 +71,6 @@ def test_gold_types_skip_identification(task, tiny_backbone, tmp_path):
 
 def test_the_paper_recipe_needs_examples(task, tiny_backbone, tmp_path):
     with pytest.raises(UsageError, match="--examples"):
-        write_model(tiny_backbone, tmp_path / "model", ontology=task[1]["ontology"], examples=None, recipe="paper")
+        write_model(
+            tiny_backbone, tmp_path / "model", ontology=task[1]["ontology"], examples=None, recipe="paper"
+        )

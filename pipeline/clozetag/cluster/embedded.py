@@ -55,6 +55,8 @@ def _environment(scratch: Path) -> dict[str, str]:
         "GLOO_SOCKET_IFNAME": LOOPBACK_INTERFACE,
         "NCCL_SOCKET_IFNAME": LOOPBACK_INTERFACE,
         "TMPDIR": str(scratch),
+        # At Ray's niceness of 15, any other busy process on the machine starves the workers.
+        "RAY_worker_niceness": "0",
         "RAY_enable_metrics_collection": "0",
         "RAY_task_events_report_interval_ms": "0",
         # Ray Train would wait 40 s for the API server. A scheme it has no client for fails at once, offline.

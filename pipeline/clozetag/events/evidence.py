@@ -48,7 +48,7 @@ class Exemplars(nn.Module):
 
 def _take_sizes(module: Exemplars, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
     for name, buffer in module.named_buffers():
-        buffer.resize_(state[prefix + name].shape)
+        buffer.resize_(state.get(prefix + name, buffer).shape)  # A checkpoint has only what is learned.
 
 
 class Evidence(nn.Module):

@@ -7,7 +7,7 @@ from pathlib import Path
 from clozetag import storage
 from clozetag.cluster.scratch import scratch_folder
 from clozetag.errors import ClozetagError, UsageError
-from clozetag.model.manifest import MANIFEST_FILE, MODEL_ENTRIES
+from clozetag.model.manifest import DESIGN, MANIFEST_FILE, MODEL_ENTRIES
 
 
 def check_target(output: str) -> None:
@@ -20,9 +20,11 @@ def check_target(output: str) -> None:
         entries = set()
     except Exception as error:  # The stores' errors share no base class.
         raise ClozetagError(f"Cannot write the model to {name}: {storage.describe(error, output)}") from None
-    if others := sorted(entry for entry in entries - MODEL_ENTRIES if not entry.startswith(".")):
+    visible = {entry for entry in entries if not entry.startswith(".")}
+    # An upload that was cut short has its design, and no manifest yet.
+    if others := sorted(visible - MODEL_ENTRIES if visible & {MANIFEST_FILE, DESIGN} else visible):
         raise UsageError(
-            f"{name} holds {others[0]}, which is no part of a model. Name a new folder as the output."
+            f"{name} holds {others[0]}, and is not just a model. Name a new folder as the output."
         )
 
 
@@ -36,17 +38,22 @@ def publish(folder: Path, output: str) -> None:
     with contextlib.suppress(FileNotFoundError):
         filesystem.rm(f"{path}/{MANIFEST_FILE}")
     names = {file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()}
-    for stale in set(filesystem.find(path)) - {f"{path}/{name}" for name in names}:
-        filesystem.rm(stale)
-    for name in sorted(names, key=MANIFEST_FILE.__eq__):
+    for name in (key.removeprefix(f"{path}/") for key in filesystem.find(path)):
+        if name not in names and name.partition("/")[0] in MODEL_ENTRIES:
+            filesystem.rm(f"{path}/{name}")
+    for name in sorted(names, key=lambda name: (name == MANIFEST_FILE, name != DESIGN)):
         filesystem.put_file(str(folder / name), f"{path}/{name}")
 
 
 def _to_disk(folder: Path, target: Path) -> None:
+    # Not in the scratch folder, which a kill between the two renames would take away.
+    replaced = target.with_name(f".{target.name}.replaced")
     with scratch_folder(target.parent) as aside:
         shutil.copytree(folder, aside / "new")
         if target.exists():
             for hidden in target.glob(".*"):
                 hidden.rename(aside / "new" / hidden.name)
-            target.rename(aside / "old")
+            shutil.rmtree(replaced, ignore_errors=True)
+            target.rename(replaced)
         (aside / "new").rename(target)
+    shutil.rmtree(replaced, ignore_errors=True)

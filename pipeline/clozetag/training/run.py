@@ -3,6 +3,7 @@
 import contextlib
 import glob
 import hashlib
+import sys
 import time
 from importlib.metadata import version
 from pathlib import Path
@@ -72,7 +73,8 @@ def _fit(settings: TrainSettings, material: Material, output: str, folder: Path)
     depends_on = version("clozetag") + material.fingerprint + settings.model_dump_json(exclude={"workers"})
     name = hashlib.sha256(depends_on.encode()).hexdigest()[:16]
     try:
-        with ray_session():
+        # Ray announces a dead worker on standard output, which belongs to the result.
+        with contextlib.redirect_stdout(sys.stderr), ray_session():
             fit_on_ray(_with_absolute_folders(settings), material, f"{output}.checkpoints", name, folder)
     except UsageError:
         _remove_checkpoints(output)

@@ -1,0 +1,33 @@
+import pytest
+
+from clozetag import Tagger
+from clozetag.errors import UsageError
+from clozetag.model.manifest import read_manifest
+from clozetag.training.publishing import check_target, publish
+
+
+def test_a_model_replaces_a_model(tiny_model, other_tiny_model, tmp_path):
+    target = tmp_path / "models" / "news"
+    publish(tiny_model, str(target))
+    (target / ".gitignore").write_text("*")
+    publish(other_tiny_model, str(target))
+    assert read_manifest(target) == read_manifest(other_tiny_model) != read_manifest(tiny_model)
+    assert (target / ".gitignore").read_text() == "*"
+    assert list(target.parent.iterdir()) == [target]
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "backbone/config.json"])
+def test_nothing_else_is_replaced(name, tiny_model, tmp_path):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(UsageError, match="new folder"):
+        publish(tiny_model, str(tmp_path))
+    with pytest.raises(UsageError, match="new folder"):
+        check_target(str(tmp_path / name))
+    assert (tmp_path / name).read_text() == "mine"
+
+
+def test_to_an_object_store(tiny_model, other_tiny_model, s3):
+    for model in (tiny_model, other_tiny_model):
+        publish(model, f"{s3}/news")
+        assert Tagger.load(f"{s3}/news").manifest == read_manifest(model)
