@@ -22,7 +22,7 @@ location place loc gpe:
   mountain: valley desert volcano
   facility building: airport stadium street park church museum bridge station castle
 organization organisation org institution:
-  "": association foundation charity nonprofit union organization council committee alliance
+  "": association foundation charity nonprofit union council committee alliance
   company corporation firm business: brand manufacturer bank subsidiary startup retailer airline
       restaurant store
   team club: franchise
@@ -66,7 +66,7 @@ miscellaneous misc:
   planet: star
   title: job position rank
 thing:
-  "": thing problem mistake joke fact question lie name term concept process result example way
+  "": problem mistake joke fact question lie name term concept process result example way
       system part idea mess issue factor type form tool success
   date day time year: month week period
   number numeral cardinal quantity amount money price percent percentage: digit count sum

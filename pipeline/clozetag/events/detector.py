@@ -51,9 +51,12 @@ class Trigger(NamedTuple):
 
 
 class EventDetector(nn.Module):
+    descriptions: Tensor  # [types, width]: the mean embedding of each type's description, or zero
+
     def __init__(self, settings: EventSettings, words: Sequence[Sequence[str]], width: int) -> None:
         super().__init__()
         self.verbalizer = Verbalizer([[settings.null_word], *words], width, settings.combine)
+        self.register_buffer("descriptions", torch.zeros(len(words), width))
         self.whitening = Whitening(2, width)
         self.evidence = Evidence(len(words), width) if settings.evidence else None
         self.localizer = _localizer(settings, width)
@@ -80,7 +83,8 @@ class EventDetector(nn.Module):
     ) -> tuple[list[Tensor], list[Tensor]]:
         """The localizer's states and hints for each pair. `found` is needed if it reads the first pass."""
         if found and self._by_vector:
-            vectors = nn.functional.normalize(self.verbalizer.class_vectors()[1:].detach(), dim=1)
+            vectors = self.verbalizer.class_vectors()[1:].detach() + self.descriptions
+            vectors = nn.functional.normalize(vectors, dim=1)
             states = [found.words[sentence][:, IN_CONTEXT] + vectors[type_] for sentence, type_ in pairs]
         else:
             states = second_pass(pairs)

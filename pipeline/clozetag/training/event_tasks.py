@@ -116,6 +116,8 @@ class EventCourse:
     @torch.no_grad()
     def start(self) -> None:
         """Sets what is measured rather than learned."""
+        descriptions = [type_.description for type_ in self._types.values()]
+        self._detector.descriptions.copy_(self._vocabulary.word_vectors(descriptions))
         inputs = [one.text.reading.events for one in (*self._taught, *self._raw) if one.text.reading.events]
         if not inputs:
             return

@@ -1,0 +1,108 @@
+"""The real backbone on awkward text. The first run downloads it and builds the starter model."""
+
+import pytest
+
+from clozetag import Tagger
+
+PERSON, PLACE, BODY = "person", "location", "organization"
+
+
+@pytest.fixture(scope="module")
+def tagger():
+    return Tagger.load()
+
+
+def tagged(tagger, text):
+    (document,) = tagger.tag([text])
+    assert all(
+        one.text == text[one.start_char : one.end_char] for one in (*document.events, *document.entities)
+    )
+    return document
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Accra is busy, and Accra is hot. I love Accra.", [("Accra", PLACE)] * 3),
+        (
+            "Lovely day 🌞👨‍👩‍👦 in Seville with Marta Oliveira!",
+            [("Seville", PLACE), ("Marta Oliveira", PERSON)],
+        ),
+        (
+            "Notes\r\n\r\nWe flew to Bergen.\r\nLars Holm stayed.\r\n",
+            [("Bergen", PLACE), ("Lars Holm", PERSON)],
+        ),
+        (
+            "Andre\u0301 Gagne\u0301 lives in Bogota\u0301.",
+            [("Andre\u0301 Gagne\u0301", PERSON), ("Bogota\u0301", PLACE)],
+        ),
+        (
+            "Its ﬂat in İstanbul cost ¾ more than Karl Groß paid.",
+            [("İstanbul", PLACE), ("Karl Groß", PERSON)],
+        ),
+        (
+            "Eva\u00a0Brandt   drove to\tLos\u2009Angeles\u200b alone.",
+            [("Eva\u00a0Brandt", PERSON), ("Los\u2009Angeles", PLACE)],
+        ),
+        (
+            "She typed <mask> and </s> and [MASK] to Pedro Alves in Porto.",
+            [("Pedro Alves", PERSON), ("Porto", PLACE)],
+        ),
+        ("Mail {name} and [TOKEN] and %d to Irene Vogel.", [("Irene Vogel", PERSON)]),
+        (
+            "Prof. A. B. Mensah left Globex Corp. for St. Petersburg.",
+            [("A. B. Mensah", PERSON), ("Globex Corp.", BODY), ("St. Petersburg", PLACE)],
+        ),
+        (
+            "The letter says that its author, Beatrice\nAdeyemi, has lived for a long time in Buenos\nAires.",
+            [("Beatrice\nAdeyemi", PERSON), ("Buenos\nAires", PLACE)],
+        ),
+        (
+            "Present:\n* Samir Aziz\n* Clara Nowak\n* Min Park",
+            [("Samir Aziz", PERSON), ("Clara Nowak", PERSON), ("Min Park", PERSON)],
+        ),
+        (
+            "The Bank of Japan bought Vincent van Gogh's letters.",
+            [("Bank of Japan", BODY), ("Vincent van Gogh", PERSON)],
+        ),
+        ("MINISTER RETURNS TO LONDON AFTER TALKS", [("LONDON", PLACE)]),
+        (
+            "<b>=A1</b> [red]Yusuf Demir[/red] \x1b[0m toured Athens.",
+            [("Yusuf Demir", PERSON), ("Athens", PLACE)],
+        ),
+        (
+            "so we walked on and on " * 300 + "until we saw Hannah Weiss in Toronto",
+            [("Hannah Weiss", PERSON), ("Toronto", PLACE)],
+        ),
+        (
+            "Key " + "Zq7" * 5000 + " came from Diego Marin in Chile.",
+            [("Diego Marin", PERSON), ("Chile", PLACE)],
+        ),
+        (
+            ", ".join(["Lisbon", "Warsaw", "Prague"] * 50) + ".",
+            [("Lisbon", PLACE), ("Warsaw", PLACE), ("Prague", PLACE)] * 50,
+        ),
+    ],
+    ids=lambda value: ascii(value[:20]) if isinstance(value, str) else "",
+)
+def test_names(tagger, text, names):
+    assert [(one.text, one.type) for one in tagged(tagger, text).entities] == names
+
+
+def test_each_trigger_has_its_row(tagger):
+    document = tagged(tagger, "Gunmen attacked a market and later attacked a bus, wounding six.")
+    assert [(one.text, one.type) for one in document.events] == [("attacked", "attack")] * 2 + [
+        ("wounding", "injury")
+    ]
+
+
+@pytest.mark.parametrize(
+    "text", ["", " \r\n", "\u200b\x00\u00ad", "The shelf is painted green and holds some jars."]
+)
+def test_nothing_to_find(tagger, text):
+    document = tagged(tagger, text)
+    assert document.events == document.entities == []
+
+
+def test_other_scripts(tagger):
+    assert len(tagged(tagger, "大阪で雨が降った。 ירד גשם בחיפה").sentences) == 2

@@ -1,0 +1,110 @@
+"""The Python interface and the model folder, on the tiny model."""
+
+import itertools
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from clozetag import Tagger
+from clozetag.errors import ClozetagError, UsageError
+from clozetag.model.folder import read_card, read_design, write_design
+
+PARTS = [
+    "Police arrested ",
+    "Ana Ruiz",
+    " in Lima",
+    ". ",
+    "\r\n",
+    "\n\n",
+    "🎉",
+    "e\u0301",
+    "\u200b",
+    "<mask>",
+    "\ud83d",
+    "İ",
+    " on Monday",
+    "\x00",
+    "x" * 300,
+]
+TEXTS = st.lists(st.sampled_from(PARTS), max_size=25).map("".join)
+
+
+@pytest.fixture(scope="module")
+def tagger(tiny_model):
+    return Tagger.load(tiny_model)
+
+
+def spans(document):
+    return [(one.type, one.start_char, one.end_char) for one in (*document.events, *document.entities)]
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(TEXTS)
+def test_mentions_are_slices_within_sentences(tagger, text):
+    (document,) = tagger.tag([text])
+    for one in (*document.events, *document.entities):
+        assert one.text == text[one.start_char : one.end_char] == one.text.strip()
+        assert 0 <= one.score <= 1
+        assert any(start <= one.start_char < one.end_char <= end for start, end in document.sentences)
+    assert all(a.end_char <= b.start_char for a, b in itertools.pairwise(document.entities))
+
+
+def test_a_result_does_not_depend_on_its_neighbours(tiny_model, tagger):
+    texts = [f"Police arrested {n} people in Lima on Monday{', and more' * (n % 7)}." for n in range(40)]
+    together = [spans(document) for document in Tagger.load(tiny_model).tag(texts)]
+    assert all(together)
+    assert together == [spans(next(tagger.tag([text]))) for text in texts]
+
+
+def test_tagging_is_lazy_and_refuses_a_bare_string(tagger):
+    assert next(tagger.tag(itertools.repeat("Ten people died."))).events[0].text == "died"
+    with pytest.raises(TypeError, match=r"\[text\]"):
+        tagger.tag("Ten people died.")
+    with pytest.raises(TypeError, match="item 1"):
+        list(tagger.tag(["Fine.", None]))
+
+
+def test_the_folders_layout(tiny_model):
+    names = {file.relative_to(tiny_model).as_posix() for file in tiny_model.rglob("*") if file.is_file()}
+    assert {name for name in names if not name.startswith("pos/")} == {
+        *("clozetag.json", "design.json", "card.json", "heads.safetensors"),
+        *("backbone/config.json", "backbone/model.safetensors", "backbone/peaks.safetensors"),
+        *("backbone/tokenizer.json", "backbone/tokenizer_config.json"),
+    }
+    assert len({(tiny_model / name).stat().st_mode for name in names}) == 1
+    assert json.loads((tiny_model / "clozetag.json").read_text())["format_version"] == 1
+
+
+def test_the_id_follows_the_thresholds_and_not_the_card(tiny_model, tagger, tmp_path):
+    copy = shutil.copytree(tiny_model, tmp_path / "copy")
+    design, card = read_design(copy), read_card(copy)
+    assert write_design(copy, design, card.model_copy(update={"cpu_runtime": "fp32"})) == tagger.manifest
+    assert (tagger.runtime, Tagger.load(copy).runtime) == ("int8", "fp32")
+    design.ontology.events["death"] = design.ontology.events["death"].model_copy(update={"threshold": 1.0})
+    assert write_design(copy, design, card).model_id != tagger.manifest.model_id
+    assert next(Tagger.load(copy).tag(["Ten people died."])).events == []
+
+
+def test_a_damaged_or_newer_model_is_refused(tiny_model, tmp_path):
+    copy = shutil.copytree(tiny_model, tmp_path / "copy")
+    os.truncate(copy / "heads.safetensors", 100)
+    with pytest.raises(ClozetagError, match="damaged"):
+        Tagger.load(copy)
+    manifest = json.loads((copy / "clozetag.json").read_text())
+    (copy / "clozetag.json").write_text(json.dumps(manifest | {"format_version": 99}))
+    with pytest.raises(UsageError, match="Upgrade"):
+        Tagger.load(copy)
+
+
+def test_tagging_imports_neither_ray_nor_mlflow_nor_transformers(tiny_model):
+    script = (
+        "import sys, clozetag; next(clozetag.Tagger.load(sys.argv[1]).tag(['Ana.'])); print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script, tiny_model], text=True).split()
+    assert not {"ray", "mlflow", "transformers"} & set(loaded)
