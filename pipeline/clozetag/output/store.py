@@ -104,7 +104,8 @@ class Store:
         except Exception as error:
             package = type(error).__module__.lstrip("_").partition(".")[0]
             cause = storage.redact(str(error))
-            if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or "No space left" in cause:
+            full = "No space left" in cause or "StorageFull" in cause  # From DuckDB, and from MinIO.
+            if full or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
                 raise ClozetagError(
                     f"No space is left on the disk of {self.name} or of {tempfile.gettempdir()} (TMPDIR). "
                     "The tables are intact. Free some space and run the same command again."
