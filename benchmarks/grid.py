@@ -19,6 +19,7 @@ from grid_trial import Trial, digest
 
 from clozetag.cli.exits import run_command
 from clozetag.cluster.scratch import scratch_folder
+from clozetag.examples.labelled import SECTIONS
 
 Place = tuple[str, str]
 """A row and a column."""
@@ -48,10 +49,10 @@ def run_grid(grid: Grid, cells: Mapping[Place, Cell], models: Path | None = None
                         began = time.process_time()
                         if trained is None:
                             trained = trial.train((models or scratch) / model_key)
-                        scores = trial.scores(trained).model_dump(exclude_none=True)
+                        scores = trial.scores(trained)
                         run.log_dict(scores, "scores.json")
-                        for section in scores.values():
-                            del section["f1_interval"], section["by_type"]
+                        for section in scores.keys() & set(SECTIONS):
+                            del scores[section]["f1_interval"], scores[section]["by_type"]
                         seconds = time.process_time() - began
                         run.log_metrics(scores | {"examples": len(trial.split.train), "cpu_seconds": seconds})
                     figures = (_spread([runs.finished(key) or {}], one) for one in grid.report.values())

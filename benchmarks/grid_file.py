@@ -61,6 +61,8 @@ class Evaluate(Settings):
     types: tuple[str, ...] = ()
     options: dict[str, Any] = Field(default={})
     """Keyword arguments for a baseline's `tag`."""
+    more: str | None = None
+    """`module:function`, from the tagger and the test examples to a mapping of further metrics."""
 
 
 class Cell(Settings):
@@ -106,7 +108,7 @@ def read_grid(
                 layers = {"seeds": grid.seeds}, grid.every, of_column, of_row, given
                 cell = _checked(Cell, _with_paths(_merged(layers), paths), f"{file}, {name}")
                 cell.settings(output="")  # A slip in the last row should not wait for the runs before it.
-                for reference in filter(None, (cell.data.loader, cell.baseline)):
+                for reference in filter(None, (cell.data.loader, cell.baseline, cell.evaluate.more)):
                     function(reference)
                 cells[row, column] = cell
     if not cells:

@@ -13,7 +13,7 @@ from grid_data import Split, write_examples
 from grid_file import Cell, function
 
 import clozetag
-from clozetag.evaluation.scores import Scores, score
+from clozetag.evaluation.scores import score
 from clozetag.examples.labelled import sentence_examples
 from clozetag.model.manifest import MANIFEST_FILE
 
@@ -41,6 +41,8 @@ class Trial:
     def identity(self) -> dict[str, Any]:
         """All that the scores depend on."""
         evaluate = _by_content(self.cell.evaluate.model_dump(mode="json"))
+        if more := self.cell.evaluate.more:
+            evaluate["code"] = _code_digest(Path(inspect.getfile(function(more))))
         return self.training | {"evaluate": evaluate, "test": digest(repr(self.split.test))}
 
     def train(self, folder: Path) -> Any:
@@ -59,7 +61,7 @@ class Trial:
             train_here(settings)
         return model
 
-    def scores(self, trained: Any) -> Scores:
+    def scores(self, trained: Any) -> dict[str, Any]:
         evaluate, test = self.cell.evaluate, self.split.test
         tagger = (
             clozetag.Tagger.load(trained, runtime=evaluate.runtime) if isinstance(trained, Path) else trained
@@ -74,7 +76,10 @@ class Trial:
         candidates = None
         if any(one.entities for one in test) and hasattr(tagger, "candidates"):
             candidates = tagger.candidates([one.text for one in test])
-        return score(test, documents, candidates=candidates, types=evaluate.types)
+        scores = score(test, documents, candidates=candidates, types=evaluate.types)
+        return scores.model_dump(exclude_none=True) | (
+            function(evaluate.more)(tagger, test) if evaluate.more else {}
+        )
 
 
 def digest(value: Any) -> str:

@@ -1,14 +1,21 @@
-# P4E's table 2 on FewEvent: K examples of each test type train, and the other sentences test.
+# P4E's table 2 and figure 4 on FewEvent: K examples of each test type train, and the other sentences test.
 name: p4e-fewevent
 seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
-report: {Id: events.identification.f1, F1: events.f1}
+report: {Id: identification.f1, F1: events.f1}
 paths: {fewevent: null} # meta_test_dataset.json
 every:
   data: {loader: "p4e.sets:fewevent", pool: "${fewevent}", ontology: "${here}/fewevent-types.yaml"}
-  train.recipe: paper
-  evaluate.runtime: fp32
+  # The paper names a source of keywords for ACE and MAVEN, and none for FewEvent.
+  train: {recipe: paper, events.condition: verbalizer}
+  evaluate: {runtime: fp32, more: "p4e.stage:identification"}
 columns:
   K=5: {data.k: 5}
   K=10: {data.k: 10}
 rows:
   P4E: {}
+  P4E, unseen sentences: {data.unseen: true}
+  P4E, gold types: {evaluate: {gold_types: true, more: null}}
+  P4E, keywords: {train.events.condition: keywords}
+  Prompt+QA: {train.events.localizer: qa}
+  BERT-CRF: {baseline: "p4e.bert_crf:fit"}
+  PA-CRF adapted: {baseline: "p4e.pa_crf:fit"}

@@ -1,13 +1,16 @@
-"""BERT-CRF and the adapted PA-CRF on the tiny backbone."""
+"""BERT-CRF and the adapted PA-CRF on the tiny backbone, and the score of P4E's first stage."""
 
 import json
 from itertools import pairwise, product
 
 import pytest
 import torch
-from p4e import bert_crf, pa_crf
+from p4e import bert_crf, pa_crf, stage
 
-from models import tiny_settings
+from clozetag import Tagger
+from clozetag.evaluation.scores import score
+from clozetag.examples.labelled import load_examples
+from models import tiny_settings, write_model
 
 TRIGGERS = {"purchase": ["bought", "acquired"], "layoff": ["dismissed", "laid off"]}
 ROWS = [
@@ -18,11 +21,15 @@ ROWS = [
 ] + [{"text": "A bank saw them all.", "events": []}]
 
 
-@pytest.mark.parametrize("baseline", [bert_crf, pa_crf])
-def test_learns_its_examples(baseline, tiny_backbone, tmp_path):
+@pytest.fixture
+def files(tmp_path):
     (tmp_path / "ontology.yaml").write_text("events: [purchase, layoff]")
     (tmp_path / "examples.jsonl").write_text("\n".join(map(json.dumps, ROWS)))
-    files = {"ontology": str(tmp_path / "ontology.yaml"), "examples": str(tmp_path / "examples.jsonl")}
+    return {"ontology": str(tmp_path / "ontology.yaml"), "examples": str(tmp_path / "examples.jsonl")}
+
+
+@pytest.mark.parametrize("baseline", [bert_crf, pa_crf])
+def test_learns_its_examples(baseline, files, tiny_backbone, tmp_path):
     fit = {"rounds": 30, "batch_size": 5, "backbone_rate": 2e-3, "head_rate": 0.01}
     tagger = baseline.fit(tiny_settings(tiny_backbone, tmp_path / "model", recipe="paper", fit=fit, **files))
     *documents, blank = tagger.tag([*(row["text"] for row in ROWS), " "])
@@ -50,3 +57,13 @@ def test_pa_crf_scores_paths_by_mean_states_and_generated_transitions():
     assert head.decode(states[None], real) == [list(max(scores, key=scores.get))]
     loss.backward()
     assert head.roles.weight.grad.any()
+
+
+def test_the_first_stage_is_scored_on_its_own(files, tiny_backbone, tmp_path):
+    """QA gives every identified type a trigger, so its mentions show what the first stage found."""
+    changes = {"recipe": "paper", "events": {"localizer": "qa"}, "fit": {"rounds": 25, "backbone_rate": 3e-3}}
+    tagger = Tagger.load(write_model(tiny_backbone, tmp_path / "model", **files, **changes))
+    examples = load_examples(files["examples"])
+    wanted = score(examples, tagger.tag(one.text for one in examples)).events.identification
+    assert wanted.found
+    assert stage.identification(tagger, examples) == {"identification": wanted.model_dump()}
