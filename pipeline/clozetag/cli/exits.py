@@ -23,6 +23,9 @@ def run_command(function: Callable[[], object]) -> NoReturn:
     """Run `function` and exit: with its result if that is an int, else 0, or with its error's status."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # A scheduler's locale may be ASCII.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # By default torch's idle threads spin for milliseconds. On a busy machine that makes training many
+    # times slower, as they take the core from the thread that they wait for.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     try:
         with contextlib.nullcontext() if os.environ.get(DEBUG) else _libraries_silenced(), _sigterm_unwinds():
             result = function()
