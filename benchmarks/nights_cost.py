@@ -21,6 +21,9 @@ from typing import Any
 
 from nights_rig import check, descendants, keep_runs_in, query, sentence, start, write_jsonl
 
+# The tagger answers a repeated sentence from memory, so `scale` and `files` time all but the model.
+SENTENCES = [sentence(random.Random(seed)) for seed in range(1000)]
+
 
 def night(title: str, corpus: Path, output: Path, model: str) -> dict[str, Any]:
     began, peak, used_ray = time.monotonic(), 0, False
@@ -72,7 +75,7 @@ def scale(work: Path, model: str, largest: int) -> None:
 
     def write(path: Path, documents: int) -> None:
         path.parent.mkdir(exist_ok=True)
-        write_jsonl(path, ({"id": f"doc-{n}", "text": sentence(chance)} for n in range(documents)))
+        write_jsonl(path, ({"id": f"doc-{n}", "text": chance.choice(SENTENCES)} for n in range(documents)))
 
     for documents in (largest // 10, largest):
         corpus, output = work / f"corpus-{documents}", work / f"out-{documents}"
@@ -88,10 +91,10 @@ def files(work: Path, model: str, count: int) -> None:
     chance, corpus = random.Random(0), work / "corpus"
     for n in range(count):
         (corpus / f"{n // 1000:03}").mkdir(parents=True, exist_ok=True)
-        (corpus / f"{n // 1000:03}" / f"{n}.txt").write_text(sentence(chance))
+        (corpus / f"{n // 1000:03}" / f"{n}.txt").write_text(chance.choice(SENTENCES))
     night(f"{count:,} .txt files", corpus, work / "out", model)
     night("nothing changed", corpus, work / "out", model)
-    (corpus / "one-more.txt").write_text(sentence(chance))
+    (corpus / "one-more.txt").write_text(chance.choice(SENTENCES))
     night("one added", corpus, work / "out", model)
 
 
