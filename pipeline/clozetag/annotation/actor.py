@@ -25,7 +25,7 @@ from clozetag.annotation.rows import Tag, journal_rows
 from clozetag.document import Document
 from clozetag.errors import ClozetagError, UsageError
 from clozetag.model.manifest import read_manifest
-from clozetag.model.references import _cached
+from clozetag.model.references import cached_download
 
 DEATHS_A_DOCUMENT = 3
 PING_SECONDS = 2
@@ -122,7 +122,7 @@ class TaggingActor:
         with contextlib.suppress(UsageError, OSError):
             if read_manifest(setup.folder).model_id == setup.model_id:
                 return setup.folder
-        return _cached(f"shipped {setup.model_id}".encode(), self._fetch_model)
+        return cached_download(f"shipped {setup.model_id}".encode(), self._fetch_model)
 
     def _fetch_model(self, folder: Path) -> Path:
         for name in ray.get(self._feed.model_names.remote()):

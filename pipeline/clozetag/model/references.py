@@ -78,7 +78,7 @@ def _from_object_store(url: str) -> Path:
     try:
         manifest = filesystem.cat_file(prefix + MANIFEST_FILE)
         files = versions()
-        return _cached(manifest + json.dumps(files, sort_keys=True).encode(), download)
+        return cached_download(manifest + json.dumps(files, sort_keys=True).encode(), download)
     except FileNotFoundError:
         raise UsageError(f"There is no model at {name}: it has no {MANIFEST_FILE}.") from None
     except ClozetagError:
@@ -97,7 +97,7 @@ def _from_mlflow(uri: str) -> tuple[str, Path]:
         with mock.patch.dict(os.environ, store.environment()), scratch_folder(_cache()) as scratch:
             logged = LoggedModel(store, uri)
             manifest = logged.download(MANIFEST_FILE, scratch).read_bytes()
-            folder = _cached(manifest, lambda parent: logged.download("", parent))
+            folder = cached_download(manifest, lambda parent: logged.download("", parent))
             for known_as in {uri, logged.uri}:
                 (scratch / "note").write_text(json.dumps([logged.uri, folder.name]))
                 (scratch / "note").replace(_note(store, known_as))
@@ -129,7 +129,7 @@ def _note(store: Store, uri: str) -> Path:
     return _cache() / f"{store.key}-{_digest(uri.encode())}.json"
 
 
-def _cached(identity: bytes, download: Callable[[Path], Path]) -> Path:
+def cached_download(identity: bytes, download: Callable[[Path], Path]) -> Path:
     """`download` fills a folder under the one it is given, and returns it. One process a machine does so."""
     folder = _cache() / _digest(identity)
     if not folder.exists():
