@@ -29,14 +29,13 @@ class StructShot(nn.Module):
 
     def forward(self, states: Tensor) -> tuple[list[int], Tensor]:
         """[words, width] to each word's class, and its probability of every class [words, classes]."""
-        nearness = (
-            2 * nn.functional.normalize(states, dim=1) @ self.exemplars.T - 2
-        )  # Minus distance squared.
+        cosines = nn.functional.normalize(states, dim=1) @ self.exemplars.T
+        nearness = 2 * cosines - 2  # Minus the squared distance.
         far = nearness.new_full((len(states), self.transitions.shape[1]), -1e4)
-        emissions = far.scatter_reduce(1, self.classes.expand_as(nearness), nearness, "amax").log_softmax(
-            dim=1
-        )
-        return self._viterbi(emissions[None].cpu(), torch.ones(1, len(states), dtype=torch.bool))[0], emissions.exp()
+        nearest = far.scatter_reduce(1, self.classes.expand_as(nearness), nearness, "amax")
+        emissions = nearest.log_softmax(dim=1)
+        (path,) = self._viterbi(emissions[None].cpu(), torch.ones(1, len(states), dtype=torch.bool))
+        return path, emissions.exp()
 
 
 def abstract_transitions(source: Iterable[Sequence[str]], types: int, temperature: float) -> Tensor:
