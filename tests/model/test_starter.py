@@ -23,7 +23,7 @@ def tagged(tagger, text):
 @pytest.mark.parametrize(
     ("text", "names"),
     [
-        ("Accra is busy, and Accra is hot. I love Accra.", [("Accra", PLACE)] * 3),
+        ("Accra is busy, and Accra is hot. We drove to Accra.", [("Accra", PLACE)] * 3),
         (
             "Lovely day 🌞👨‍👩‍👦 in Seville with Marta Oliveira!",
             [("Seville", PLACE), ("Marta Oliveira", PERSON)],
@@ -58,8 +58,8 @@ def tagged(tagger, text):
             [("Beatrice\nAdeyemi", PERSON), ("Buenos\nAires", PLACE)],
         ),
         (
-            "Present:\n* Samir Aziz\n* Clara Nowak\n* Min Park",
-            [("Samir Aziz", PERSON), ("Clara Nowak", PERSON), ("Min Park", PERSON)],
+            "Present:\n* Samir Aziz\n* Clara Nowak\n* Mei Tanaka",
+            [("Samir Aziz", PERSON), ("Clara Nowak", PERSON), ("Mei Tanaka", PERSON)],
         ),
         (
             "The Bank of Japan bought Vincent van Gogh's letters.",

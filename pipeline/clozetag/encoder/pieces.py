@@ -23,6 +23,11 @@ class Pieces:
     starts: Ints
     ends: Ints
 
+    def followed_by(self, ids: list[int], offset: int) -> "Pieces":
+        """With pieces that stand for no text, at `offset`."""
+        places = [offset] * len(ids)
+        return Pieces(np.append(self.ids, ids), np.append(self.starts, places), np.append(self.ends, places))
+
     def covering(self, spans: Ints) -> Ints:
         """Character spans [n, 2] as half-open ranges of pieces [n, 2]. A span with no piece is empty."""
         first = np.searchsorted(self.ends, spans[:, 0], side="right")

@@ -47,6 +47,7 @@ class Preparer:
     def __init__(self, design: Design, vocabulary: Vocabulary, pos: "PosTagger | None") -> None:
         self._design, self._pos = design, pos
         self._split = lru_cache(maxsize=1024)(vocabulary.split)  # Once for the window, again for the passage.
+        self._stop = vocabulary.ids(".", attached=True) if design.encoder.packed else []
         entities = design.ontology.entities.values()
         self._kinds = {kind for type_ in entities for kind in type_.candidates}
         self._terms = Terms([type_.terms for type_ in entities])
@@ -58,6 +59,9 @@ class Preparer:
         passages = []
         for text, names in zip(texts, self.names(texts), strict=True):
             pieces = self._split(text)
+            # Without a stop, a prompt reads as more of the last name: "in Lima Lima is a [MASK]".
+            if self._stop and text[-1:].isalnum():
+                pieces = pieces.followed_by(self._stop, len(text))
             words = word_spans(text) if self._design.ontology.events else []
             passages.append(
                 Passage(text, pieces, words, names) if len(pieces.ids) else Passage(text, pieces, [], [])
