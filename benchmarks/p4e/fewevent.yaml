@@ -5,8 +5,7 @@ report: {Id: identification.f1, F1: events.f1}
 paths: {fewevent: null} # meta_test_dataset.json
 every:
   data: {loader: "p4e.sets:fewevent", pool: "${fewevent}", ontology: "${here}/fewevent-types.yaml"}
-  # The paper names a source of keywords for ACE and MAVEN, and none for FewEvent.
-  train: {recipe: paper, events.condition: verbalizer}
+  train.recipe: paper
   evaluate: {runtime: fp32, more: "p4e.stage:identification"}
 columns:
   K=5: {data.k: 5}
@@ -15,7 +14,7 @@ rows:
   P4E: {}
   P4E, unseen sentences: {data.unseen: true}
   P4E, gold types: {evaluate: {gold_types: true, more: null}}
-  P4E, keywords: {train.events.condition: keywords}
+  P4E, no keywords: {train.events.condition: verbalizer}
   Prompt+QA: {train.events.localizer: qa}
   BERT-CRF: {baseline: "p4e.bert_crf:fit"}
   PA-CRF adapted: {baseline: "p4e.pa_crf:fit"}

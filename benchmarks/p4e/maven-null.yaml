@@ -7,7 +7,7 @@ every:
   data: {pool: "${maven}/train-10.jsonl", test: "${maven}/test-natural.jsonl", k: 10}
   data.empty_pool: ${maven}/unlabelled.jsonl
   data.ontology: ${here}/maven-types.yaml
-  train: {recipe: paper, encoder.backbone: google/bert_uncased_L-2_H-128_A-2, events.condition: verbalizer}
+  train: {recipe: paper, encoder.backbone: google/bert_uncased_L-2_H-128_A-2}
   train.fit: {tuned_layers: 2, backbone_rate: 1e-3, head_rate: 1e-3}
   evaluate: {runtime: fp32, more: "p4e.stage:identification"}
 columns:

@@ -7,7 +7,7 @@ paths: {maven: null}
 every:
   data: {pool: "${maven}/train-10.jsonl", test: "${maven}/test.jsonl", empty: 0}
   data.ontology: ${here}/maven-types.yaml
-  train: {recipe: paper, encoder.backbone: google/bert_uncased_L-2_H-128_A-2, events.condition: verbalizer}
+  train: {recipe: paper, encoder.backbone: google/bert_uncased_L-2_H-128_A-2}
   train.fit: {tuned_layers: 2, backbone_rate: 1e-3, head_rate: 1e-3}
   evaluate: {runtime: fp32, more: "p4e.stage:identification"}
 columns:
@@ -31,8 +31,8 @@ rows:
   span classifier: {train.events.localizer: span}
   enumerate: {train.events.identifier: enumerate, evaluate.more: null}
   # Table 15
+  verbalizer alone: {train.events.condition: verbalizer}
   description: {train.events.condition: description}
-  keywords: {train.events.condition: keywords}
   # Table 16
   three by mean: {data.ontology: "${here}/maven-types-3.yaml", train.events.combine: mean}
   three by max: {data.ontology: "${here}/maven-types-3.yaml", train.events.combine: max}
