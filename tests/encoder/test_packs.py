@@ -14,6 +14,12 @@ TEXTS = ["Rain hit Oslo.", "The council met in Lyon on Friday, and then went hom
 NAMES = ["Oslo", "the city council of Lyon"]
 
 
+@pytest.fixture(autouse=True)
+def as_in_tagging():
+    with torch.no_grad():
+        yield
+
+
 @pytest.fixture(scope="module")
 def backbone(tiny_backbone):
     return Backbone(tiny_backbone)

@@ -40,7 +40,11 @@ class Encoder:
 
     def encode(self, packs: Sequence[Pack]) -> list[States]:
         states: dict[int, States] = {}
-        for indices, length in batches(packs, self.budget, self.step):
+        step, budget = self.step, self.budget
+        # Each pass makes a gradient of every weight, so a training batch is padded to one length.
+        if packs and torch.is_grad_enabled():
+            step, budget = -(-max(len(one.ids) for one in packs) // step) * step, 8 * budget
+        for indices, length in batches(packs, budget, step):
             members = [packs[index] for index in indices]
             pieces, masks = self.run(Batch.of(members, length))
             by_pack = masks.split([len(one.masks) for one in members])
