@@ -4,7 +4,7 @@ import contextlib
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from clozetag.cluster.locks import locked
@@ -35,6 +35,19 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
         stack.enter_context(janitor)
         stack.callback(janitor.kill)
         yield folder
+
+
+def made_once(folder: Path, make: Callable[[Path], Path]) -> Path:
+    """`folder`, which appears whole. If it is missing, one process a machine calls `make`.
+
+    That fills the empty folder that it is given, or one under it, and returns the one that it filled.
+    """
+    if not folder.exists():
+        with scratch_folder(folder.parent) as scratch, locked(folder.parent, wait=True):
+            if not folder.exists():
+                (scratch / "made").mkdir()
+                make(scratch / "made").rename(folder)
+    return folder
 
 
 def _new_folder(parent: Path, stack: contextlib.ExitStack) -> Path:

@@ -1,6 +1,7 @@
 """All that a model is apart from its weights. It is stored whole, so no later default can change it."""
 
 import math
+from collections.abc import Mapping
 
 from pydantic import BaseModel
 
@@ -9,7 +10,7 @@ from clozetag.encoder.vocabulary import Shape
 from clozetag.entities.hybrid import HybridDesign
 from clozetag.entities.settings import EntitySettings
 from clozetag.events.settings import EventSettings
-from clozetag.examples.ontology import Ontology
+from clozetag.examples.ontology import EntityType, EventType, Ontology
 
 
 class Scale(BaseModel, frozen=True):
@@ -42,6 +43,10 @@ class Design(BaseModel, frozen=True):
     event_scale: Scale = Scale()
     entity_scale: Scale = Scale()
     hybrid: HybridDesign | None = None
+
+    def with_types(self, **sections: Mapping[str, EventType | EntityType]) -> "Design":
+        """With the ontology's `events` or `entities` replaced."""
+        return self.model_copy(update={"ontology": self.ontology.model_copy(update=sections)})
 
     @property
     def layers(self) -> list[int]:

@@ -13,8 +13,7 @@ from unittest import mock
 from platformdirs import user_cache_path
 
 from clozetag import storage
-from clozetag.cluster.locks import locked
-from clozetag.cluster.scratch import scratch_folder
+from clozetag.cluster.scratch import made_once, scratch_folder
 from clozetag.errors import ClozetagError, UsageError
 from clozetag.model.manifest import MANIFEST_FILE, Manifest, read_manifest
 from clozetag.reporting.terminal import warn
@@ -131,10 +130,4 @@ def _note(store: Store, uri: str) -> Path:
 
 def cached_download(identity: bytes, download: Callable[[Path], Path]) -> Path:
     """`download` fills a folder under the one it is given, and returns it. One process a machine does so."""
-    folder = _cache() / _digest(identity)
-    if not folder.exists():
-        with scratch_folder(_cache()) as scratch, locked(_cache(), wait=True):
-            if not folder.exists():
-                (scratch / "model").mkdir()
-                download(scratch / "model").rename(folder)
-    return folder
+    return made_once(_cache() / _digest(identity), download)

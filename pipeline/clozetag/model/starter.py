@@ -6,8 +6,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from clozetag.cluster.locks import locked
-from clozetag.cluster.scratch import scratch_folder
+from clozetag.cluster.scratch import made_once
 from clozetag.reporting.terminal import err
 
 DATA = Path(__file__).with_name("starter_data")
@@ -19,19 +18,14 @@ def starter_folder() -> Path:
         (DATA / name).read_bytes() for name in ("ontology.yaml", "examples.jsonl", "corpus.txt")
     )
     cache = user_cache_path("clozetag") / "starter"
-    folder = cache / f"{version('clozetag')}-{hashlib.sha256(content).hexdigest()[:12]}"
-    if not folder.exists():
-        with scratch_folder(cache) as scratch, locked(cache, wait=True):
-            if not folder.exists():
-                err.print("Building the starter model. This happens once, and downloads 500 MB.")
-                _build(scratch / "model")
-                (scratch / "model").rename(folder)
-    return folder
+    return made_once(cache / f"{version('clozetag')}-{hashlib.sha256(content).hexdigest()[:12]}", _build)
 
 
-def _build(folder: Path) -> None:
+def _build(folder: Path) -> Path:
+    err.print("Building the starter model. This happens once, and downloads 500 MB.")
     from clozetag.training.local import train_here
     from clozetag.training.settings import TrainSettings
 
     ontology, examples = str(DATA / "ontology.yaml"), str(DATA / "examples.jsonl")
     train_here(TrainSettings(ontology=ontology, examples=examples, output=str(folder)))
+    return folder

@@ -53,9 +53,7 @@ def _with(design: Design, section: str, thresholds: Mapping[str, float | None], 
         name: type_.model_copy(update={"threshold": thresholds.get(name, type_.threshold)})
         for name, type_ in getattr(design.ontology, section).items()
     }
-    return design.model_copy(
-        update={"ontology": design.ontology.model_copy(update={section: types}), **scale}
-    )
+    return design.with_types(**{section: types}).model_copy(update=scale)
 
 
 def _verdicts(

@@ -70,7 +70,7 @@ def first_design(
     for name, type_ in given.entities.items():
         kinds = type_.candidates or entity_words.inferred_kinds(name, words[name][0], labelled)
         entities[name] = entities[name].model_copy(update={"candidates": kinds})
-    return design.model_copy(update={"ontology": Ontology(events=events, entities=entities)})
+    return design.with_types(entities=entities)
 
 
 def _public(name: str) -> str:
@@ -94,8 +94,7 @@ def with_entity_words(
         taken.update(more)
         none = [word for word in none if word not in words[name]]
     entities = {name: type_.model_copy(update={"words": tuple(words[name])}) for name, type_ in types.items()}
-    ontology = design.ontology.model_copy(update={"entities": entities})
-    return design.model_copy(update={"ontology": ontology, "none_words": tuple(none)})
+    return design.with_types(entities=entities).model_copy(update={"none_words": tuple(none)})
 
 
 def _more_words(
@@ -116,4 +115,4 @@ def with_automatic_words(design: Design, texts: Sequence[Text], backbone: Backbo
     if design.events.verbalizers != "automatic":
         return design
     chosen = event_words.automatic_words(design.ontology.events, texts, backbone, design.events.most_words)
-    return design.model_copy(update={"ontology": design.ontology.model_copy(update={"events": chosen})})
+    return design.with_types(events=chosen)

@@ -6,13 +6,13 @@ import random
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from importlib.resources import files
 from itertools import chain, zip_longest
 
 from clozetag.corpus.reading import read_texts
 from clozetag.errors import UsageError
 from clozetag.examples.labelled import Example, load_examples, sentence_examples
 from clozetag.examples.ontology import Ontology, load_ontology, name_words
+from clozetag.model.starter import DATA
 from clozetag.text.sentences import split_sentences
 from clozetag.training.settings import TrainSettings
 from clozetag.training.stems import stem
@@ -102,8 +102,5 @@ def _first_words(sentences: Iterable[str], words: int) -> Iterator[str]:
 
 
 def _background() -> tuple[list[str], list[str]]:
-    folder = files("clozetag.model").joinpath("starter_data")
-    plain, rows = (
-        folder.joinpath(name).read_text("utf-8").splitlines() for name in ("corpus.txt", "examples.jsonl")
-    )
+    plain, rows = ((DATA / name).read_text("utf-8").splitlines() for name in ("corpus.txt", "examples.jsonl"))
     return plain, _sentences(json.loads(row)["text"] for row in rows)
