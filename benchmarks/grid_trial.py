@@ -69,13 +69,13 @@ class Trial:
         if evaluate.gold_types:
             test = sentence_examples(test)
             documents = [
-                tagger.localize(one.text, {label.type for label in one.events or ()}) for one in test
+                tagger.cloze.localize(one.text, {label.type for label in one.events or ()}) for one in test
             ]
         else:
             documents = list(tagger.tag([one.text for one in test], **evaluate.options))
         candidates = None
         if any(one.entities for one in test) and hasattr(tagger, "candidates"):
-            candidates = tagger.candidates([one.text for one in test])
+            candidates = tagger.cloze.candidates([one.text for one in test])
         scores = score(test, documents, candidates=candidates, types=evaluate.types)
         return scores.model_dump(exclude_none=True) | (
             function(evaluate.more)(tagger, test) if evaluate.more else {}

@@ -11,6 +11,7 @@ from clozetag.document import Mention
 from clozetag.encoder.backbone import Backbone
 from clozetag.encoder.runtimes import choose_device, make_encoder, mixed_precision
 from clozetag.events.evidence import IN_CONTEXT
+from clozetag.model.cloze import Cloze
 from clozetag.model.network import Found, Network
 from clozetag.model.passages import Passage, Preparer
 from clozetag.model.reader import Reader
@@ -87,7 +88,7 @@ def fit_tagger(settings: TrainSettings, new_head: Callable[[int, int], Head]) ->
     )
     head.survey(everything)
     weights.eval()
-    return Tagger(preparer, cast(Network, network))
+    return Tagger(Cloze(preparer, cast(Network, network)))
 
 
 def word_tags(text: Text, names: Sequence[str]) -> Tensor:

@@ -18,16 +18,16 @@ from clozetag.text.sentences import split_sentences
 @torch.inference_mode()
 def identification(tagger: Tagger, examples: Sequence[Example]) -> dict[str, Any]:
     """A baseline has no such stage."""
-    network = tagger._network
+    network = tagger.cloze.network
     if not isinstance(network, Network) or (detector := network.heads.events) is None:
         return {}
     names = list(network.design.ontology.events)
     places = [
         (number, passage)
         for number, one in enumerate(examples)
-        for passage, _, _ in tagger._places(one.text, split_sentences(one.text))
+        for passage, _, _ in tagger.cloze.places(one.text, split_sentences(one.text))
     ]
-    readings = network.reader.read(tagger._preparer.passages([passage for _, passage in places]))
+    readings = network.reader.read(tagger.cloze.preparer.passages([passage for _, passage in places]))
     found = {
         (number, name)
         for (number, _), reading in zip(places, readings, strict=True)

@@ -12,6 +12,7 @@ from typing import Any
 from clozetag.document import Document
 from clozetag.encoder.runtimes import choose_device, make_encoder
 from clozetag.entities.guesses import Guess
+from clozetag.model.cloze import Cloze
 from clozetag.model.network import Network
 from clozetag.model.passages import Passage, Preparer
 from clozetag.model.reader import Reader, Reading
@@ -68,7 +69,7 @@ class InMemory:
             design = design.model_copy(
                 update={"hybrid": design.hybrid.model_copy(update={"threshold": threshold})}
             )
-        return Tagger(self.preparer, replace(self.network, design=design)).tag(texts)
+        return Tagger(Cloze(self.preparer, replace(self.network, design=design))).tag(texts)
 
 
 def fit(settings: TrainSettings) -> InMemory:

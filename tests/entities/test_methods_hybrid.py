@@ -67,7 +67,7 @@ def found(tagger, texts=TEXTS):
 def with_threshold(model, threshold):
     design = read_design(model)
     hybrid = design.hybrid.model_copy(update={"threshold": threshold})
-    return Tagger.load(model).decoding_by(design.model_copy(update={"hybrid": hybrid}))
+    return Tagger(Tagger.load(model).cloze.decoding_by(design.model_copy(update={"hybrid": hybrid})))
 
 
 def test_tags_spell_what_seqeval_reads():

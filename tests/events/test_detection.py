@@ -64,7 +64,7 @@ def test_untrained_scores_are_the_language_models_odds_against_none(train, maske
     text, identified = "A bank bought a mill.", set()
     null, *logits = masked_lm(text, ["none", "the", "zqxjpay", "and"])
     for name, logit in zip(["purchase", "payment", "layoff"], logits, strict=True):
-        [mention] = tagger.localize(text, {name}).events
+        [mention] = tagger.cloze.localize(text, {name}).events
         assert mention.score == pytest.approx(torch.tensor(logit - null).sigmoid().item(), abs=1e-5)
         identified |= {name} if logit > null else set()
     assert {mention.type for mention in next(tagger.tag([text])).events} == identified
@@ -100,7 +100,7 @@ def test_the_localizer_reads_the_filled_prompt_and_the_types_knowledge(
         f" {text} This text describes a the event.{knowledge}"
     )
     wanted = AutoModelForMaskedLM.from_pretrained(tiny_backbone).base_model(torch.tensor([ids]))[0][0, 1:3]
-    [found] = tagger._network.reader.second_pass(tagger._preparer.passages([text]), [(0, 0)])
+    [found] = tagger.cloze.network.reader.second_pass(tagger.cloze.preparer.passages([text]), [(0, 0)])
     torch.testing.assert_close(found, wanted, atol=1e-4, rtol=0)
 
 

@@ -65,8 +65,8 @@ def test_learns_its_examples(changes, task, tiny_backbone, tmp_path):
 def test_gold_types_skip_identification(task, tiny_backbone, tmp_path):
     tagger = Tagger.load(write_model(tiny_backbone, tmp_path / "model", **task[1]))
     text = "A bank bought them all."
-    assert {mention.type for mention in tagger.localize(text, {"layoff"}).events} == {"layoff"}
-    assert tagger.localize(text, set()).events == []
+    assert {mention.type for mention in tagger.cloze.localize(text, {"layoff"}).events} == {"layoff"}
+    assert tagger.cloze.localize(text, set()).events == []
 
 
 def test_the_paper_recipe_needs_examples(task, tiny_backbone, tmp_path):

@@ -4,7 +4,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from clozetag.cli import models, nights
+from clozetag.cli import choosing, inspecting, models, nights, preparing
 from clozetag.cli.exits import run_command
 
 app = typer.Typer(
@@ -15,6 +15,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (
+    *preparing.COMMANDS,
     models.tag,
     models.train,
     models.evaluate,
@@ -22,6 +23,8 @@ for command in (
     nights.status,
     nights.verify,
     nights.forget,
+    *inspecting.COMMANDS,
+    *choosing.COMMANDS,
 ):
     app.command()(command)
 

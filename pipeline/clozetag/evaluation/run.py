@@ -40,6 +40,8 @@ def evaluate(settings: EvaluateSettings) -> Evaluation:
     )
     examples = load_examples(settings.examples, ontology, keep_unknown=True)
     if settings.gold_types:
+        if model.manifest.kind == "student":
+            raise UsageError("`gold_types` skips identification, a stage that a distilled model lacks.")
         examples = sentence_examples(examples)
     if not types:
         _check_types(ontology, examples)
@@ -49,14 +51,14 @@ def evaluate(settings: EvaluateSettings) -> Evaluation:
     with tracked_run("evaluate", settings) as run:
         run.log_params({"model": model.reference, "model_id": model.manifest.model_id})
         tagger = Tagger.load(model.folder, runtime=settings.runtime)
-        texts = [example.text for example in examples]
-        if settings.gold_types:
+        cloze, texts = tagger.cloze, [example.text for example in examples]
+        if cloze and settings.gold_types:
             documents = [
-                tagger.localize(one.text, {label.type for label in one.events or ()}) for one in examples
+                cloze.localize(one.text, {label.type for label in one.events or ()}) for one in examples
             ]
         else:
             documents = list(tagger.tag(texts))
-        candidates = tagger.candidates(texts) if any(example.entities for example in examples) else None
+        candidates = cloze.candidates(texts) if cloze and any(one.entities for one in examples) else None
         scores = score(examples, documents, candidates=candidates, types=types, seed=settings.seed)
         evaluation = Evaluation(**dict(scores), model_id=model.manifest.model_id)
         run.log_metrics(_metrics(scores))

@@ -1,6 +1,7 @@
 """A model folder's identity, readable without loading the model."""
 
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
@@ -17,6 +18,7 @@ class Manifest(BaseModel):
     """`model_id` hashes the weights, ontology, decoding settings and POS model."""
 
     format_version: int = FORMAT_VERSION
+    kind: Literal["cloze", "student"] = "cloze"
     model_id: str
     event_types: list[str]
     entity_types: list[str]

@@ -9,8 +9,8 @@ import numpy as np
 from clozetag.document import Document
 from clozetag.evaluation.calibration import Verdicts, best_threshold, platt
 from clozetag.examples.labelled import Example, Label
+from clozetag.model.cloze import Cloze
 from clozetag.model.design import Design, Scale
-from clozetag.model.tagger import Tagger
 
 SCALES = {"events": "event_scale", "entities": "entity_scale"}
 # Flat enough that no score rounds to 1, and lets through all with log odds over -6.
@@ -20,13 +20,13 @@ _LABELS_A_THRESHOLD = 20
 
 
 def calibrated(
-    tagger: Tagger, design: Design, dev: Sequence[Example], precision: float | None
+    cloze: Cloze, design: Design, dev: Sequence[Example], precision: float | None
 ) -> tuple[Design, dict[str, Any]]:
     """The new design and, by section, the points of its plots. A threshold in the ontology stays."""
     opened = design
     for section, key in SCALES.items():
         opened = _with(opened, section, dict.fromkeys(getattr(design.ontology, section)), **{key: _OPEN})
-    documents = list(tagger.decoding_by(opened).tag(example.text for example in dev))
+    documents = cloze.decoding_by(opened).documents([example.text for example in dev])
     plots = {}
     for section, key in SCALES.items():
         types, before = getattr(design.ontology, section), getattr(design, key)

@@ -35,8 +35,9 @@ def finish(folder: Path, settings: TrainSettings, material: Material) -> files.C
     card.cpu_runtime = "fp32" if tagger.runtime == "fp32" else "auto"
     card.training |= {"recipe": settings.recipe, "seed": settings.seed, "examples": len(material.examples)}
     if material.dev:
-        design, card.plots = calibrated(tagger, design, material.dev, settings.precision)
-        tagger = tagger.decoding_by(design)
+        assert tagger.cloze
+        design, card.plots = calibrated(tagger.cloze, design, material.dev, settings.precision)
+        tagger = Tagger(tagger.cloze.decoding_by(design))
         card.scores["dev"] = _scores(tagger, material.dev)
     card.scores["examples"] = _scores(tagger, material.examples[:_SCORED_EXAMPLES])
     files.write_design(folder, design, card)

@@ -1,0 +1,5 @@
+"""The commands that come before training."""
+
+from collections.abc import Callable
+
+COMMANDS: tuple[Callable[..., None], ...] = ()
