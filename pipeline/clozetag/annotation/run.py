@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from clozetag import storage
 from clozetag.annotation.batches import Pool
+from clozetag.annotation.logbook import log_night, set_flags
 from clozetag.annotation.night import next_state, run_night
 from clozetag.annotation.plan import Plan
 from clozetag.annotation.pool import RayPool
@@ -23,7 +24,7 @@ from clozetag.output.folder import Folder, check_ownership
 from clozetag.output.records import ModelRecord, State, new_run_id
 from clozetag.output.store import Store
 from clozetag.output.writer import open_writer
-from clozetag.tracking.runs import Run, tracked_run
+from clozetag.tracking.runs import tracked_run
 
 OpenPool = Callable[[ResolvedModel, AnnotateSettings], contextlib.AbstractContextManager[Pool]]
 
@@ -68,9 +69,10 @@ def annotate(
             summary.startup_seconds = round(fetching + pool.startup_seconds, 3)
             if tally.tagged:
                 summary.actors, summary.words_per_second = pool.size, round(tally.words / working, 1)
+            earlier = set_flags(summary, store)
             marker = summary.model_dump_json(indent=2, exclude={"mlflow_hint"})
             writer.put(layout.run_file(writer.run_id), marker.encode())
-            _log(tracked, summary)
+            log_night(tracked, summary, earlier)
         summary.mlflow_hint = tracked.hint
     return summary
 
@@ -107,15 +109,3 @@ def _without_secrets(settings: AnnotateSettings) -> AnnotateSettings:
     public = storage.public_name
     places = {"input": tuple(map(public, settings.input)), "output": public(settings.output)}
     return settings.model_copy(update=places | {"roots": {k: public(v) for k, v in settings.roots.items()}})
-
-
-def _log(tracked: Run, summary: Summary) -> None:
-    values = summary.as_json()
-    counts = {name: value for name, value in values.items() if type(value) in (int, float)}
-    del counts["format_version"]
-    groups = {name: values[name] for name in ("documents", "sources", "by_type")}
-    tracked.log_metrics(counts | groups)
-    # A reason may quote a source's field names, which in a file with no header are the corpus's text.
-    tracked.log_dict(
-        {name: value for name, value in values.items() if name != "first_rejects"}, "summary.json"
-    )

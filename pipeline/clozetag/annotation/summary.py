@@ -2,52 +2,24 @@
 
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import Field
 
 from clozetag import storage
 from clozetag.annotation.settings import AnnotateSettings
 from clozetag.annotation.tally import Tally
 from clozetag.corpus.listing import Listing
+from clozetag.output.flags import Flag
 from clozetag.output.folder import Folder
 from clozetag.output.layout import FORMAT_VERSION
-from clozetag.output.records import Entry, ModelRecord
+from clozetag.output.nights import DocumentCounts, Night, SourceCounts
+from clozetag.output.records import Entry
 
 SHOWN_SOURCES = 5
 
 
-class Documents(BaseModel):
-    """Beneath the inputs named. `rejected` counts every reject that stands, not only this run's."""
-
-    tagged: int
-    unchanged: int
-    removed: int
-    rejected: int
-
-
-class Sources(BaseModel):
-    listed: int
-    read: int
-    unreadable: int
-    outdated: int
-    """Those that still hold another model's tags."""
-
-
-class Summary(BaseModel):
-    run_id: str
-    documents: Documents
-    words: int
-    events: int
-    entities: int
-    seconds: float = 0.0
-    startup_seconds: float = 0.0
-    """Fetching the model, starting Ray and loading the model into the first actor."""
-    words_per_second: float | None = None
-    """From listing the inputs to publishing the last part, less `startup_seconds`."""
-    actors: int = 0
-    actor_peak_memory: int = 0
-    """Of the actor that took most, in bytes."""
-    by_type: dict[str, dict[str, int]]
-    sources: Sources
+class Summary(Night):
+    flags: list[Flag] = Field(default_factory=list)
+    """Types whose rate is far from that of earlier runs."""
     retagged: int
     """Of those tagged, how many for a new model's sake alone."""
     resumed: int
@@ -56,23 +28,17 @@ class Summary(BaseModel):
     """Documents that stay although they have left their source."""
     forgotten: int
     """Rows passed over because their id was forgotten."""
-    undecodable: int
     skipped_files: dict[str, int]
     problems: list[str]
     """Inputs that are missing, empty or could not be listed."""
     first_rejects: dict[str, str]
     """By source, for a few sources."""
-    failures: list[str]
-    """Why `exit_status` is not 0."""
-    exit_status: int
     completes: list[str]
     """Earlier runs that were cut short. Rows that they published carry their ids."""
     dry_run: bool
     estimated_seconds: float | None = None
     """Of a dry run: how long the real one would take."""
     inputs: list[str]
-    output: str
-    model: ModelRecord
     format_version: int = FORMAT_VERSION
     mlflow_hint: str | None = None
 
@@ -105,7 +71,7 @@ def summarise(
     types = {"events": model.event_types, "entities": model.entity_types}
     return Summary(
         run_id=folder.state.started[-1],
-        documents=Documents(
+        documents=DocumentCounts(
             tagged=tally.tagged,
             unchanged=max(present - tally.tagged, 0),
             removed=tally.removed,
@@ -116,7 +82,9 @@ def summarise(
         entities=tally.types["entities"].total(),
         actor_peak_memory=tally.peak_memory,
         by_type={table: dict.fromkeys(names, 0) | tally.types[table] for table, names in types.items()},
-        sources=Sources(
+        score_counts=tally.score_counts,
+        clumping=tally.clumping(),
+        sources=SourceCounts(
             listed=len(listing.sources),
             read=len(tally.read),
             unreadable=unreadable,

@@ -10,10 +10,12 @@ import tempfile
 from collections.abc import Iterator
 from typing import IO
 
+from fsspec import AbstractFileSystem
 from fsspec.implementations.local import LocalFileSystem
 
 from clozetag import storage
 from clozetag.errors import ClozetagError, UsageError
+from clozetag.output import layout
 
 
 class Store:
@@ -26,6 +28,20 @@ class Store:
         self._local = isinstance(self._fs, LocalFileSystem)
         if self._local and os.path.isfile(self._root):
             raise UsageError(f"{self.name} is a file. Name a folder as the output.")
+
+    @property
+    def remote(self) -> AbstractFileSystem | None:
+        """For a library that opens `url`s itself. None on a disk."""
+        return None if self._local else self._fs
+
+    def url(self, name: str) -> str:
+        return self._path(name) if self._local else str(self._fs.unstrip_protocol(self._path(name)))
+
+    def refuse_among_tables(self, target: str) -> None:
+        """A stranger's file there would break the readers, and stop the next run."""
+        for own in (*layout.TABLES, layout.RUNS, layout.PRIVATE):
+            if f"{storage.public_name(target)}/".startswith(f"{self.name}/{own}/"):
+                raise UsageError(f"{self.name}/{own} is for clozetag's own files. Name another --output.")
 
     def names(self, folder: str = "") -> list[str]:
         """What lies directly in `folder`, sorted; nothing if it does not exist."""

@@ -140,6 +140,7 @@ def _result_lines(summary: "Summary") -> Iterator[str]:
 
 def _trouble_lines(summary: "Summary") -> Iterator[str]:
     yield from summary.problems
+    yield from (f"Unusual rate: {flag}" for flag in summary.flags)
     if summary.skipped_files:
         kinds = ", ".join(f"{files:,} {suffix}" for suffix, files in sorted(summary.skipped_files.items()))
         yield f"Skipped files of other kinds: {kinds}."

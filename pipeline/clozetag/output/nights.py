@@ -1,0 +1,98 @@
+"""Finished runs, as their records under `_runs` tell them. Reading these opens no table."""
+
+import datetime
+import logging
+from concurrent.futures import ThreadPoolExecutor
+
+from pydantic import BaseModel, ValidationError
+
+from clozetag.output import layout
+from clozetag.output.records import ModelRecord
+from clozetag.output.store import Store
+
+logger = logging.getLogger(__name__)
+
+RECENT_NIGHTS = 90
+SCORE_BINS = 20
+RATE_WORDS = 10_000
+"""A rate is the mentions in this many words."""
+
+
+class DocumentCounts(BaseModel):
+    """Beneath the inputs named. `rejected` counts every reject that stands, not only this run's."""
+
+    tagged: int
+    unchanged: int
+    removed: int
+    rejected: int
+
+
+class SourceCounts(BaseModel):
+    listed: int
+    read: int
+    unreadable: int
+    outdated: int
+    """Those that still hold another model's tags."""
+
+
+class Night(BaseModel):
+    """The figures of a run's record. None of them quotes the corpus."""
+
+    run_id: str
+    documents: DocumentCounts
+    words: int
+    events: int
+    entities: int
+    seconds: float = 0.0
+    startup_seconds: float = 0.0
+    """Fetching the model, starting Ray and loading the model into the first actor."""
+    words_per_second: float | None = None
+    """From listing the inputs to publishing the last part, less `startup_seconds`."""
+    actors: int = 0
+    actor_peak_memory: int = 0
+    """Of the actor that took most, in bytes."""
+    by_type: dict[str, dict[str, int]]
+    score_counts: dict[str, dict[str, list[int]]] = {}
+    """For each type that has mentions, how many lie in each twentieth of the scores."""
+    clumping: dict[str, dict[str, float]] = {}
+    """For each of those, how many mentions of the type a mention's document holds, on average."""
+    sources: SourceCounts
+    undecodable: int
+    exit_status: int
+    failures: list[str]
+    """Why `exit_status` is not 0."""
+    output: str
+    model: ModelRecord
+
+    @property
+    def began(self) -> datetime.datetime:
+        return datetime.datetime.strptime(self.run_id[:15], "%Y%m%dT%H%M%S").replace(tzinfo=datetime.UTC)
+
+    def knows(self, table: str, name: str) -> bool:
+        """Whether its model has the type."""
+        return name in self.by_type.get(table, {})
+
+    def count(self, table: str, name: str) -> int:
+        return self.by_type.get(table, {}).get(name, 0)
+
+    def rate(self, table: str, name: str) -> float | None:
+        return rate(self.count(table, name), self.words)
+
+
+def rate(mentions: int, words: int) -> float | None:
+    return RATE_WORDS * mentions / words if words else None
+
+
+def recent_nights(store: Store) -> list[Night]:
+    """Oldest first."""
+
+    def read(name: str) -> Night | None:
+        try:
+            return Night.model_validate_json(store.read(name) or b"")
+        except ValidationError:
+            logger.warning("Passing over %s/%s, which is not a run's record.", store.name, name)
+            return None
+
+    names = [f"{layout.RUNS}/{name}" for name in store.names(layout.RUNS) if name.endswith(".json")]
+    with ThreadPoolExecutor(16) as threads:
+        return [night for night in threads.map(read, names[-RECENT_NIGHTS:]) if night]

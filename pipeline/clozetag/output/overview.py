@@ -1,0 +1,121 @@
+"""What a report shows of a folder's tables. Each query is one pass, and returns a bounded number of rows."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from clozetag.output.nights import SCORE_BINS
+from clozetag.output.tables import SENTENCE_KEY, Tables
+
+COMMONEST = 8
+CAUSES = 30
+SAMPLES, SAMPLES_A_BAND = 1200, (2, 25)
+CONTEXT_CHARS = 160
+
+_BIN = f"least(floor(score * {SCORE_BINS}), {SCORE_BINS - 1})::INTEGER"
+_COMMONEST = f"""
+SELECT section, type, min_by((said, n), (-n, said), {COMMONEST}) FROM (
+    -- A trigger is the same word at the start of a sentence. A name is not: US and us.
+    SELECT section, type, left(if(section = 'events', lower(text), text), 80) AS said, count(*) AS n
+    FROM mentions GROUP BY ALL
+) GROUP BY ALL
+"""
+# A band is a type's tenth of the scores. Thinning each first keeps the sentences out of a large sort.
+_SAMPLES = f"""
+WITH banded AS NOT MATERIALIZED (
+    SELECT *, {_BIN} // 2 AS band, hash({SENTENCE_KEY}, start_char, type) AS lot FROM mentions
+),
+bands AS (SELECT section, type, band, ceil(count(*) / 500)::UBIGINT AS stride FROM banded GROUP BY ALL),
+thinned AS (
+    SELECT DISTINCT ON (section, type, band, text, sentence) *
+    FROM banded JOIN bands USING (section, type, band) WHERE lot % stride = 0 ORDER BY lot
+),
+-- Every wording comes once before any comes twice.
+turns AS (
+    SELECT *, row_number() OVER (PARTITION BY section, type, band, text ORDER BY lot) AS turn FROM thinned
+)
+SELECT section, type, score, source, doc_id, text, sentence, start_char - sentence_start FROM turns
+QUALIFY row_number() OVER (PARTITION BY section, type, band ORDER BY turn, lot) <= $each
+ORDER BY turn, hash(lot)
+"""
+# Reasons of one cause differ in their numbers, and in the file that they name.
+_REJECTS = f"""
+SELECT regexp_replace(if(starts_with(reason, source), 'the file' || reason[length(source) + 1:], reason),
+        '(^| )[0-9][0-9,]*[0-9]|(^| )[0-9]', '\\1\\2N', 'g') AS cause,
+    count(*) AS n, count(DISTINCT source), min((source, position, excerpt))
+FROM rejects GROUP BY cause ORDER BY n DESC, cause LIMIT {CAUSES}
+"""
+
+TypeKey = tuple[str, str]
+"""A section, and a type in it."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    section: str
+    type: str
+    score: float
+    source: str
+    doc_id: str
+    before: str
+    text: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Cause:
+    """Of rejects, with the first of them."""
+
+    reason: str
+    rows: int
+    sources: int
+    source: str
+    position: int | None
+    excerpt: str
+
+
+@dataclass
+class Overview:
+    documents: int
+    words: int
+    rejects: int
+    score_counts: dict[TypeKey, list[int]]
+    commonest: dict[TypeKey, list[tuple[str, int]]] = field(default_factory=dict)
+    causes: list[Cause] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)
+
+
+def read_overview(tables: Tables) -> Overview:
+    [(documents, words)] = tables.rows("SELECT count(*), coalesce(sum(word_count), 0) FROM documents")
+    [(rejects,)] = tables.rows("SELECT count(*) FROM rejects")
+    counts: defaultdict[TypeKey, list[int]] = defaultdict(lambda: [0] * SCORE_BINS)
+    for section, name, place, mentions in tables.rows(
+        f"SELECT section, type, {_BIN}, count(*) FROM mentions GROUP BY ALL"
+    ):
+        counts[section, name][place] = mentions
+    bands = len({(key, place // 2) for key, bins in counts.items() for place, n in enumerate(bins) if n})
+    least, most = SAMPLES_A_BAND
+    each = min(max(SAMPLES // max(bands, 1), least), most)
+    return Overview(
+        documents,
+        words,
+        rejects,
+        dict(counts),
+        commonest={(section, name): texts for section, name, texts in tables.rows(_COMMONEST)},
+        causes=[
+            Cause(reason, rows, sources, *first) for reason, rows, sources, first in tables.rows(_REJECTS)
+        ],
+        samples=[_sample(*row) for row in tables.rows(_SAMPLES, {"each": each})],
+    )
+
+
+def _sample(
+    section: str, name: str, score: float, source: str, doc_id: str, text: str, sentence: str, start: int
+) -> Sample:
+    before, after = sentence[:start], sentence[start + len(text) :]
+    if len(before) > CONTEXT_CHARS:
+        before = "…" + before[-CONTEXT_CHARS:]
+    return Sample(section, name, score, source, _cut(doc_id), before, _cut(text), _cut(after))
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= CONTEXT_CHARS else text[:CONTEXT_CHARS] + "…"

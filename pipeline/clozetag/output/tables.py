@@ -1,0 +1,64 @@
+"""SQL over a whole output folder, on a disk or S3, in bounded memory."""
+
+import contextlib
+import glob
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import duckdb
+
+from clozetag.cluster.scratch import scratch_folder
+from clozetag.errors import ClozetagError
+from clozetag.output.folder import Folder
+from clozetag.output.layout import MENTION_TABLES
+from clozetag.output.schemas import SCHEMAS
+
+MEMORY = "1GB"
+SENTENCE_KEY = "hash(source, doc_id, sentence_start)"
+"""The same for the mentions of one sentence, and as good as random otherwise."""
+
+
+class Tables:
+    """Views of the four tables, and `mentions`: events and entities, with the column `section`."""
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self._connection = connection
+
+    def rows(self, query: str, parameters: Mapping[str, Any] | None = None) -> list[tuple[Any, ...]]:
+        return self._connection.execute(query, parameters).fetchall()
+
+
+@contextlib.contextmanager
+def open_tables(folder: Folder) -> Iterator[Tables]:
+    """It takes no lease, and sees what any reader of the folder sees."""
+    store, files = folder.store, sorted(folder.table_files())
+    with scratch_folder() as scratch, duckdb.connect(config=_options(str(scratch / "spill"))) as connection:
+        connection.execute("SET enable_progress_bar = false")
+        if store.remote:  # DuckDB's own client is an extension that it would have to download.
+            connection.register_filesystem(store.remote)
+        try:
+            for table, schema in SCHEMAS.items():
+                if names := [glob.escape(store.url(name)) for name in files if name.startswith(f"{table}/")]:
+                    connection.read_parquet(names, hive_partitioning=False).create_view(table)
+                else:
+                    connection.register(table, schema.empty_table())
+            sections = (f"SELECT '{table}' AS section, * FROM {table}" for table in MENTION_TABLES)
+            connection.execute(f"CREATE VIEW mentions AS {' UNION ALL '.join(sections)}")
+            yield Tables(connection)
+        except duckdb.Error as error:
+            raise ClozetagError(
+                f"Cannot read the tables of {store.name}: {str(error).splitlines()[0]}. If a run was "
+                "publishing just then, try again; else `clozetag verify` finds the damage."
+            ) from None
+
+
+def _options(spill: str) -> dict[str, Any]:
+    return {
+        "memory_limit": MEMORY,
+        "threads": 4,  # Each needs its share of the memory.
+        "temp_directory": spill,
+        "preserve_insertion_order": False,
+        "enable_external_file_cache": False,
+        "autoinstall_known_extensions": False,
+        "autoload_known_extensions": False,
+    }

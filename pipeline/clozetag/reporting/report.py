@@ -1,0 +1,48 @@
+"""`clozetag report`."""
+
+from pydantic import BaseModel
+
+from clozetag import storage
+from clozetag.errors import UsageError
+from clozetag.output.flags import Flag, flags
+from clozetag.output.folder import Folder
+from clozetag.output.nights import recent_nights
+from clozetag.output.overview import read_overview
+from clozetag.output.store import Store
+from clozetag.output.tables import open_tables
+from clozetag.reporting.files import beginning, write_file
+from clozetag.reporting.page import SIGNATURE, folder_page
+
+
+class Report(BaseModel):
+    report: str
+    documents: int
+    flags: list[Flag]
+    """Of the last run that tagged anything."""
+
+
+def write_report(output: str, target: str) -> Report:
+    """`target` is a file or, if it is a folder, `report.html` in it. Only an earlier report is replaced."""
+    if target.endswith("/") or (storage.scheme(target) == "file" and _is_folder(target)):
+        target = f"{target.rstrip('/')}/report.html"
+    store = Store(output)
+    store.refuse_among_tables(target)
+    if (earlier := beginning(target)) and SIGNATURE.encode() not in earlier:
+        raise UsageError(f"{storage.public_name(target)} exists, and is no report. Name another --output.")
+    with store.explaining_errors():
+        folder = Folder.existing(store)
+        nights = recent_nights(store)
+        with open_tables(folder) as tables:
+            overview = read_overview(tables)
+    write_file(target, folder_page(store.name, folder.state, nights, overview))
+    working = [night for night in nights if night.words]
+    return Report(
+        report=storage.public_name(target),
+        documents=overview.documents,
+        flags=flags(working[-1], working[:-1]) if working else [],
+    )
+
+
+def _is_folder(path: str) -> bool:
+    filesystem, inner = storage.filesystem(path)
+    return bool(filesystem.isdir(inner))

@@ -1,0 +1,147 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+from contextlib import nullcontext
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+from clozetag.annotation.run import annotate
+from clozetag.annotation.settings import AnnotateSettings
+from clozetag.errors import ClozetagError, UsageError
+from clozetag.output.folder import Folder
+from clozetag.output.overview import read_overview
+from clozetag.output.store import Store
+from clozetag.output.tables import open_tables
+from clozetag.reporting.nights import print_summary
+from clozetag.reporting.report import write_report
+from clozetag.tracking.runs import Run
+from nights import InlinePool, night, rule_model, write_jsonl
+
+MARKUP = 'Quokka <script>document.title="x"</script> {{7*7}} \x1b[2J\u202e zapped </li>.'
+
+
+def two_nights(parent, out, **settings):
+    """In the second, nobody does anything."""
+    corpus, model = parent / "corpus", rule_model(parent)
+    rows = [{"id": f"wombat-{n}", "text": f"Ana walked {n} miles."} for n in range(20)]
+    write_jsonl(corpus / "1.jsonl", [*rows, {"id": "markup", "text": MARKUP}, "{oops", "{    oops"])
+    night(corpus, out, model, **settings)
+    write_jsonl(corpus / "2.jsonl", {f"b{n}": f"Bo has {n} hats." for n in range(20)})
+    return night(corpus, out, model, **settings)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    parent = tmp_path_factory.mktemp("report")
+    two_nights(parent, parent / "it's [out]")
+    return parent / "it's [out]"
+
+
+def page_of(out, tmp_path):
+    return Path(write_report(str(out), str(tmp_path)).report).read_text("utf-8")
+
+
+def logged_night(parent, out):
+    """The summary, and what was logged as text."""
+    tracked, settings = mock.Mock(Run(), hint=""), AnnotateSettings(input=parent / "corpus", output=out)
+    with mock.patch("clozetag.annotation.run.tracked_run", lambda *_, **__: nullcontext(tracked)):
+        summary = annotate(settings, open_pool=InlinePool())
+    return summary, {call.args[1]: call.args[0] for call in tracked.log_text.call_args_list}
+
+
+def test_the_figures_are_those_of_the_tables_and_agree_with_the_runs(folder):
+    with open_tables(Folder(Store(str(folder)))) as tables:
+        overview = read_overview(tables)
+    assert (overview.documents, overview.rejects) == (41, 2)
+    assert overview.commonest["entities", "name"][:3] == [("Ana", 20), ("Bo", 20), ("Quokka", 1)]
+    assert [(cause.rows, cause.position) for cause in overview.causes] == [(2, 22)]
+    first = json.loads(min((folder / "_runs").iterdir()).read_text())
+    assert first["score_counts"]["events"]["deed"] == overview.score_counts["events", "deed"]
+    assert sum(first["score_counts"]["events"]["deed"]) == 21 and first["clumping"]["events"]["deed"] == 1
+    assert ("Ana ", "walked", " 3 miles.") in {(one.before, one.text, one.after) for one in overview.samples}
+
+
+def test_the_page_flags_a_vanished_type_and_keeps_text_as_text(folder, tmp_path):
+    page = page_of(folder, tmp_path)
+    assert "deed vanished" in page and re.search(r"unicorn.*?no mention", page, re.DOTALL)
+    assert page.count("<script>") == 1 and "&lt;script&gt;" in page and "{{7*7}}" in page
+    assert not {"\x1b", "\u202e"} & set(page)
+    assert "default-src 'none'" in page and not re.search(r'src=|href="[^#]|url\(', page)
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+def test_a_browser_filters_the_samples(folder, tmp_path):
+    url = Path(write_report(str(folder), str(tmp_path)).report).as_uri()
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-sync"
+    flags += " disable-component-update dump-dom" + (" no-sandbox" if os.geteuid() == 0 else "")
+    command = [
+        "chromium",
+        *(f"--{flag}" for flag in flags.split()),
+        f"--user-data-dir={tmp_path / 'profile'}",
+    ]
+    filters = "#type=events/deed&least=0.05&most=0.1&text=7*7"
+    shown = subprocess.run([*command, url + filters], capture_output=True, text=True, timeout=300).stdout
+    samples = re.findall(r"<li class=([^>]*)>.*?<mark>(.*?)</mark>", shown)
+    assert [text for attributes, text in samples if "hidden" not in attributes] == ["zapped"]
+    assert len(samples) > 40 and "clozetag report</title>" in shown
+
+
+def test_a_night_names_its_flags_and_absent_types_and_logs_no_text(tmp_path, capsys):
+    summary = two_nights(tmp_path, tmp_path / "out")
+    print_summary(summary)
+    out, err = capsys.readouterr()
+    assert "No mention of: deed." in out and "No mention of: unicorn." in out and "deed vanished" in err
+    assert summary.as_json()["by_type"]["events"] == {"deed": 0}
+
+    with mock.patch.object(Store, "open", side_effect=AssertionError("an idle night opened a table")):
+        _, texts = logged_night(tmp_path, tmp_path / "out")
+    page = texts["report.html"]
+    assert "deed vanished" in page and "nothing to tag" in page and "0.05 to 0.10: 20 mentions" in page
+    assert not re.search(r"\b(Ana|Bo|Quokka|walked|zapped|wombat|oops|markup)\b", page)
+
+
+def test_neither_a_failing_report_nor_a_damaged_record_fails_a_night(tmp_path, capsys):
+    two_nights(tmp_path, tmp_path / "out")
+    min((tmp_path / "out/_runs").iterdir()).write_text("{")
+    with mock.patch("clozetag.annotation.logbook.night_page", side_effect=KeyError("secret")):
+        summary, texts = logged_night(tmp_path, tmp_path / "out")
+    err = capsys.readouterr().err
+    assert (summary.exit_status, texts) == (0, {}) and "no report" in err and "secret" not in err
+
+
+def test_folders_without_text_without_rows_and_of_the_first_release(tmp_path):
+    two_nights(tmp_path, tmp_path / "bare", store_text=False)
+    page = page_of(tmp_path / "bare", tmp_path)
+    assert "<mark>walked</mark>" in page and "stores no sentences" in page and "miles" not in page
+
+    night(write_jsonl(tmp_path / "quiet.jsonl", {"a": ""}), tmp_path / "empty", rule_model(tmp_path))
+    assert "The folder has no mention" in page_of(tmp_path / "empty", tmp_path)
+    (tmp_path / "begun/_clozetag").mkdir(parents=True)
+    assert "no run has finished" in page_of(tmp_path / "begun", tmp_path)
+
+    page = page_of(Path(__file__).parents[1] / "output/format_1/tags", tmp_path)
+    assert page.count("<mark>") == 4 and "exit status 3" in page
+
+
+def test_from_and_to_s3(s3, s3_client, tmp_path):
+    two_nights(tmp_path, f"{s3}/out")
+    for _ in range(2):
+        assert write_report(f"{s3}/out", f"{s3}/pages/").documents == 41
+    page = s3_client.get_object(Bucket=s3.removeprefix("s3://"), Key="pages/report.html")["Body"].read()
+    assert b"<mark>walked</mark>" in page
+
+
+def test_only_a_report_is_replaced_and_damage_is_explained(folder, tmp_path):
+    (tmp_path / "report.html").write_text("mine")
+    with pytest.raises(UsageError, match="is no report"):
+        write_report(str(folder), str(tmp_path / "report.html"))
+    with pytest.raises(UsageError, match="clozetag's own files"):
+        write_report(str(folder), str(folder / "events/report.html"))
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    (copy / "events/part-00000.parquet").write_text("damaged")
+    with pytest.raises(ClozetagError, match="clozetag verify"):
+        write_report(str(copy), str(tmp_path / "other.html"))
