@@ -1,5 +1,58 @@
-"""The commands that look into an output folder's mentions."""
+"""The commands that look into an output folder's mentions. Each imports its work late."""
 
 from collections.abc import Callable
+from typing import Annotated
 
-COMMANDS: tuple[Callable[..., None], ...] = ()
+import typer
+
+from clozetag.cli.arguments import Json
+from clozetag.cli.nights import Output
+from clozetag.reporting import inspections
+
+
+def report(
+    folder: Output,
+    output: Annotated[str, typer.Option(metavar="FILE", help="The page: a file or URL.")] = "report.html",
+    as_json: Json = False,
+) -> None:
+    """Write an HTML page of counts, trends, scores, rejects and samples.
+
+    \b
+    Example:
+      clozetag report out/news --output news.html
+    """
+    from clozetag.reporting.report import write_report
+
+    written = write_report(folder, output)
+    if as_json:
+        print(written.model_dump_json())
+    else:
+        inspections.print_report(written)
+
+
+def review(
+    folder: Output,
+    examples: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="Examples that you have, to leave out. Repeatable."),
+    ] = None,
+    count: Annotated[int, typer.Option(metavar="N", min=1, max=10_000, help="How many sentences.")] = 100,
+    output: Annotated[str, typer.Option(metavar="DIR", help="Where to write them.")] = "review",
+    as_json: Json = False,
+) -> None:
+    """Pick the sentences most worth labelling, with the model's tags to correct.
+
+    \b
+    Example:
+      clozetag review out/news --examples examples.jsonl --output round-1
+    """
+    from clozetag.review import run
+
+    written = run.review(folder, output, count, examples or ())
+    if as_json:
+        print(written.model_dump_json())
+    else:
+        inspections.print_review(written, count)
+
+
+COMMANDS: tuple[Callable[..., None], ...] = (report, review)

@@ -1,0 +1,1 @@
+"""Choosing the sentences of an output folder that are most worth labelling."""
