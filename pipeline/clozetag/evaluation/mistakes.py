@@ -8,7 +8,7 @@ from clozetag.document import Document
 from clozetag.evaluation.scores import Comparison, compare
 from clozetag.examples.labelled import SECTIONS, Example, Label
 
-_CONTEXT = 100
+CONTEXT_CHARS = 100
 
 
 def mistakes(
@@ -28,18 +28,22 @@ def mistakes(
                     "error": _kind(label, found),
                     "labelled": label and _shown(label, text),
                     "found": found and _shown(found, text) | {"score": round(scores[found], 4)},
-                    "context": text[max(0, start - _CONTEXT) : end + _CONTEXT],
+                    "context": context(text, start, end),
                 }
+
+
+def context(text: str, start: int, end: int) -> str:
+    return text[max(0, start - CONTEXT_CHARS) : end + CONTEXT_CHARS]
 
 
 def _pairs(row: Comparison) -> Iterator[tuple[Label | None, Label | None]]:
     """A missed label goes with a wrong mention that overlaps it, so that one mistake is one row."""
-    unpaired = dict.fromkeys(sorted(row.found - row.labelled, key=_order))
+    unpaired = dict.fromkeys(in_order(row.found - row.labelled))
     at_offset = defaultdict(list)
     for found in unpaired:
         for offset in range(found.start, found.end):
             at_offset[offset].append(found)
-    for label in sorted(row.labelled - row.found, key=_order):
+    for label in in_order(row.labelled - row.found):
         overlapping = (
             found for offset in range(label.start, label.end) for found in at_offset.get(offset, ())
         )
@@ -50,8 +54,8 @@ def _pairs(row: Comparison) -> Iterator[tuple[Label | None, Label | None]]:
     yield from ((None, found) for found in unpaired)
 
 
-def _order(label: Label) -> tuple[int, int, str]:
-    return label.start, label.end, label.type
+def in_order(labels: Collection[Label]) -> list[Label]:
+    return sorted(labels, key=lambda label: (label.start, label.end, label.type))
 
 
 def _place(*labels: Label | None) -> tuple[int, int]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from pydantic import BaseModel, computed_field
 
 from clozetag.document import Document, Span
@@ -146,11 +147,17 @@ def _count(pairs: Iterable[tuple[set[Any], set[Any]]]) -> Counts:
     return Counts(labelled=labelled, found=found, correct=correct)
 
 
-def _f1_interval(rows: list[Comparison], seed: int) -> tuple[float, float]:
+def resampled_sums(counts: ArrayLike, seed: int) -> NDArray[np.int64]:
+    """From a row of counts for each example, the columns' sums in each bootstrap resample."""
     # Examples with the same counts are interchangeable, so a resample is one draw over the distinct counts.
-    counts = [(2 * len(row.labelled & row.found), len(row.labelled) + len(row.found)) for row in rows]
     distinct, repeats = np.unique(counts, axis=0, return_counts=True)
-    sums = np.random.default_rng(seed).multinomial(len(rows), repeats / len(rows), _RESAMPLES) @ distinct
+    examples = repeats.sum()
+    return np.random.default_rng(seed).multinomial(examples, repeats / examples, _RESAMPLES) @ distinct
+
+
+def _f1_interval(rows: list[Comparison], seed: int) -> tuple[float, float]:
+    counts = [(2 * len(row.labelled & row.found), len(row.labelled) + len(row.found)) for row in rows]
+    sums = resampled_sums(counts, seed)
     sums = sums[sums[:, 1] > 0]  # A resample with no mention has no F1.
     low, high = np.percentile(sums[:, 0] / sums[:, 1], [2.5, 97.5]) if len(sums) else (0, 0)
     return float(low), float(high)

@@ -33,6 +33,8 @@ class Run:
         """After the run: where it is, and the command that opens it."""
         self.run_id: str | None = None
         """After the run: MLflow's id, if it was reached. A logged model is `runs:/<run_id>/model`."""
+        self.delivered = False
+        """After the run: whether MLflow has all of it."""
         self._params: dict[str, str] = {}
 
     def log_params(self, params: Mapping[str, Any]) -> None:
@@ -79,7 +81,10 @@ class Run:
 
 @contextlib.contextmanager
 def tracked_run(
-    kind: Literal["train", "evaluate", "annotate"], settings: BaseModel, *, scope: str | None = None
+    kind: Literal["train", "evaluate", "annotate", "distill", "promote"],
+    settings: BaseModel,
+    *,
+    scope: str | None = None,
 ) -> Iterator[Run]:
     """An MLflow run for the length of the block. Trouble with MLflow is a warning, never an error.
 
@@ -137,6 +142,7 @@ def _recorded(run: Run, kind: str, scope: str | None) -> Iterator[Record]:
                 warn(f"MLflow at {store.name} did not take this run: {outcome['failure']}.")
                 run.hint = f"MLflow: the run's record is {kept}."
             elif run.run_id:
+                run.delivered = run.record is not None
                 run.hint = store.hint(outcome["experiment_id"], run.run_id)
 
 

@@ -1,0 +1,1 @@
+"""Comparing two models or two runs, and promoting a model to champion."""

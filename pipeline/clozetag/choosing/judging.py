@@ -1,0 +1,61 @@
+"""Whether a candidate is no worse than the champion, at what the champion does."""
+
+from collections.abc import Iterable, Iterator
+
+from clozetag.choosing.models import tag_by_each
+from clozetag.errors import UsageError
+from clozetag.evaluation.paired import Paired, paired
+from clozetag.evaluation.yardstick import load_yardstick, spellings
+from clozetag.model.manifest import Manifest
+from clozetag.model.references import ResolvedModel
+from clozetag.reporting.terminal import warn
+
+# A type is lost if the champion finds this many of its labels, and the candidate none.
+_LEAST_TO_LOSE = 3
+
+
+def missing_types(champion: Manifest, candidate: Manifest) -> Iterator[str]:
+    """Whatever the examples hold: readers of the tables would just stop getting these rows."""
+    kept = spellings([candidate])
+    for section, names in spellings([champion]).items():
+        if missing := [name for key, name in names.items() if key not in kept[section]]:
+            yield f"it lacks these of the champion's {section}: {', '.join(missing)}"
+        for key, name in names.items():
+            if kept[section].get(key, name) != name:
+                yield f"it spells the champion's {name} as {kept[section][key]}"
+
+
+def score_both(
+    champion: ResolvedModel, candidate: ResolvedModel, examples: str, types: Iterable[str], runtime: str
+) -> Paired:
+    """On the champion's types, so that a new type can neither hide a loss nor count as one."""
+    labelled, chosen = load_yardstick(examples, [champion.manifest], types)
+    scored = {
+        section: {name for name in names.values() if not chosen or name in chosen}
+        for section, names in spellings([champion.manifest]).items()
+    }
+    if not any(
+        label.type in names
+        for section, names in scored.items()
+        for example in labelled
+        for label in getattr(example, section) or ()
+    ):
+        raise UsageError("The examples have no label of the champion's types, so they cannot judge a model.")
+    documents = tag_by_each([champion, candidate], labelled, runtime)
+    result = paired(labelled, *documents, types=set().union(*scored.values()))
+    for section, names in scored.items():
+        if names and not getattr(result, section):
+            warn(f"No example is annotated for {section}, so the two models' {section} are not compared.")
+    return result
+
+
+def losses(scores: Paired) -> Iterator[str]:
+    for name, section in scores.sections().items():
+        a, b = section.a, section.b
+        if b.f1 < a.f1:
+            yield f"its F1 on {name} is {100 * b.f1:.2f}, and the champion's {100 * a.f1:.2f}"
+        elif not b.f1 and b.found > a.found:
+            yield f"it finds {b.found:,} wrong {name} and no right one, and the champion {a.found:,} wrong"
+        for type_, one in section.by_type.items():
+            if one.a.correct >= _LEAST_TO_LOSE and not one.b.correct:
+                yield f"it finds no {type_} that is labelled, and the champion finds {one.a.correct:,}"
