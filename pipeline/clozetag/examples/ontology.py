@@ -48,6 +48,8 @@ class Ontology(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    language: str = "en"
+    """The texts' language, as its ISO 639-1 code."""
     events: dict[str, EventType] = {}
     entities: dict[str, EntityType] = {}
 

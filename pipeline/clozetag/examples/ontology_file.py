@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_args
 
@@ -10,6 +11,7 @@ from clozetag.examples.files import read_file
 from clozetag.examples.ontology import EntityType, EventType, Kind, Ontology, name_key, name_words
 from clozetag.examples.problems import Problems, quoted, suggestion
 from clozetag.settings.yaml_files import MAX_BYTES, KeyPath, YamlFile, parse_yaml
+from clozetag.text.languages import language_code, language_names
 
 _SECTIONS: dict[str, type[EventType | EntityType]] = {"events": EventType, "entities": EntityType}
 _KINDS = {name_key(spelling): kind for kind in get_args(Kind) for spelling in (kind, kind[:-1])}
@@ -21,7 +23,7 @@ def read_ontology(path: str | Path) -> Ontology:
     reader = _Reader(parse_yaml(content, name))
     sections = reader.sections()
     reader.problems.raise_any()
-    if not any(sections.values()):
+    if not any(map(sections.get, _SECTIONS)):
         raise UsageError(f"{name} names no type. Write, for example, `entities: [drug, disease]`.")
     return Ontology.model_validate(sections)
 
@@ -34,14 +36,29 @@ class _Reader:
     def report(self, at: KeyPath, message: str) -> None:
         self.problems.add(self.file.line(at), message)
 
-    def sections(self) -> dict[str, dict[str, Any]]:
+    def sections(self) -> dict[str, Any]:
         if not isinstance(self.file.data, dict | None):
             self.report((), "an ontology has the keys `events:` and `entities:`. Put the types under one.")
             return {}
         return {
-            section: self.types(value, at, _SECTIONS[section])
-            for section, value, at in self.known_keys(self.file.data or {}, (), list(_SECTIONS))
+            key: self.types(value, at, _SECTIONS[key]) if key in _SECTIONS else self.language(value, at)
+            for key, value, at in self.known_keys(self.file.data or {}, (), [*_SECTIONS, "language"])
         }
+
+    def language(self, value: Any, at: KeyPath) -> str:
+        if value is None:
+            return "en"
+        if not isinstance(value, str):
+            self.report(at, "a model has one language. Write, for example, `language: de`.")
+        elif code := language_code(value):
+            return code
+        else:
+            nearest = get_close_matches(value[:100].title(), language_names(), n=1)
+            advice = (
+                f"Did you mean {nearest[0]}?" if nearest else "Give its ISO 639-1 code, such as en or de."
+            )
+            self.report(at, f"unknown language {quoted(value)}. {advice}")
+        return "en"
 
     def known_keys(
         self, mapping: dict[str, Any], at: KeyPath, known: list[str]

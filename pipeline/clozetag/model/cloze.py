@@ -44,8 +44,12 @@ class Cloze:
         cloze.runtime = encoder.runtime
         return cloze
 
+    @property
+    def language(self) -> str:
+        return self.network.design.ontology.language
+
     def documents(self, texts: Sequence[str]) -> list[Document]:
-        documents = [Document(text, split_sentences(text), [], []) for text in texts]
+        documents = [Document(text, split_sentences(text, self.language), [], []) for text in texts]
         places = ((one, *place) for one in documents for place in self.places(one.text, one.sentences))
         while group := list(islice(places, _PASSAGES_AT_ONCE)):
             found = self._found([passage for _, passage, _, _ in group])
@@ -69,7 +73,7 @@ class Cloze:
     def candidates(self, texts: Iterable[str]) -> Iterator[list[Span]]:
         """For each text, the spans that could be tagged as entities."""
         for text in texts:
-            places = list(self.places(text, split_sentences(text)))
+            places = list(self.places(text, split_sentences(text, self.language)))
             found = self.preparer.names([passage for passage, _, _ in places])
             yield [
                 (offset + name.start, offset + name.end)

@@ -1,30 +1,28 @@
 """Telling a line break that ends a headline, item or paragraph from one that only wraps a sentence."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import pairwise
 
 from clozetag.document import Span
-from clozetag.text.abbreviations import word_set
 
 _ITEM = re.compile(r"[-*+–—>]+\s|[•·▪◦‣●■|]|#+\s|={2,}|-{3,}|\(?(?:\d{1,2}|[a-z])[.)]\s|[A-Z][\w-]{1,14}:\s")
-_UNFINISHED = word_set(
-    """a an the of in on at to for from by with and or but that as than its his her their is are was were has
-    had"""
-)
 # Text is wrapped at a width within these bounds. A longer line is a paragraph; shorter ones are a list.
 _NARROWEST, _WIDEST = 30, 132
 # Proportional type and ragged wrapping leave a line somewhat short of its paragraph's widest.
 _FULL = 0.8
 
 
-def passages(text: str) -> Iterator[Span]:
-    """Stretches of text that no sentence crosses. Together they hold everything but some white space."""
+def passages(text: str, unfinished: Container[str]) -> Iterator[Span]:
+    """Stretches of text that no sentence crosses. Together they hold everything but some white space.
+
+    A line that ends in one of the `unfinished` words goes on.
+    """
     for paragraph in _paragraphs(text):
         start = paragraph[0][0]
         lines = [line for _, line in paragraph]
         for index, ((offset, line), (next_offset, _)) in enumerate(pairwise(paragraph)):
-            if not _wraps(lines, index):
+            if not _wraps(lines, index, unfinished):
                 yield start, offset + len(line)
                 start = next_offset
         offset, line = paragraph[-1]
@@ -46,13 +44,13 @@ def _paragraphs(text: str) -> Iterator[list[tuple[int, str]]]:
         yield paragraph
 
 
-def _wraps(lines: list[str], index: int) -> bool:
+def _wraps(lines: list[str], index: int, unfinished: Container[str]) -> bool:
     """Whether the sentence may go on from this line into the next. Its punctuation is judged later."""
     line, following = lines[index], lines[index + 1].lstrip()
     if _ITEM.match(following) or line[-1] == ":" or line[0] == "#" or "\t" in line.lstrip():
         return False
     last = line.rsplit(maxsplit=1)[-1]
-    if line[-1] in ",(&" or (last in _UNFINISHED and len(line) > len(last)):
+    if line[-1] in ",(&" or (last in unfinished and len(line) > len(last)):
         return len(line) <= _WIDEST or not following[0].isupper()
     nearby = lines[max(0, index - 2) : index + 4]
     width = max(map(len, nearby))

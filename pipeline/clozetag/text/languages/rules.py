@@ -1,0 +1,110 @@
+"""The form of a language's `rules.yaml`."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
+
+import yaml
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+_HERE = Path(__file__).parent
+_FILE = "rules.yaml"
+
+Words = Annotated[frozenset[str], BeforeValidator(str.split)]
+"""Written apart by spaces, and in lower case unless the field says otherwise."""
+
+
+class _Rules(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class SentenceRules(_Rules):
+    closing_quotes: str
+    opening_quotes: str
+    leading: Words
+    """Abbreviations that lead into what follows, so they hardly ever end a sentence."""
+    units: Words = frozenset()
+    """Those of `leading` that are something else in lower case."""
+    either: Words = frozenset()
+    """Abbreviations that may end a sentence too."""
+    final: Words = frozenset()
+    """Those that do end it before any word with a capital."""
+    before_numbers: Words = frozenset()
+    """Ordinary words as well, so they are abbreviations only before a number."""
+    capitalised: Words = frozenset()
+    """Abbreviations only with the capital that they have here."""
+    ordinal: re.Pattern[str] | None = None
+    """The text before a stop that may be an ordinal's."""
+    openers: Words = frozenset()
+    """Words that take a capital only at a sentence's start."""
+    unfinished: Words = frozenset()
+    """Words that no headline or item of a list ends in."""
+
+
+class Grammar(_Rules):
+    """How one kind of candidate is found: each word is given a letter, and a pattern reads the letters."""
+
+    letters: dict[str, str]
+    """A word's letter is the first whose expression matches all of `text/POS/TAG`.
+
+    TAG is the tagger's best guess, and POS is PROPN where that came close. A sentence's or quotation's first
+    word has a `^` after its TAG.
+    """
+    pattern: str
+    """The candidate is the group `it` where the pattern has one. A match without that group is none."""
+
+
+class Frame(_Rules):
+    trigger: re.Pattern[str]
+    """What the trigger's first word is like."""
+    before: str
+    after: str
+
+
+class WordRules(_Rules):
+    """For turning a type's name into words."""
+
+    capital_nouns: bool = False
+    small: Words = frozenset()
+    """No word of these says what happened, or what something is."""
+    verb_endings: Words = frozenset()
+    unstemmed: re.Pattern[str] | None = None
+    """What is taken out of a word before it is stemmed."""
+    derived: dict[str, Words] = {}
+    """By a word's ending, the endings of its kin."""
+    respellings: dict[str, str] = {}
+    """Letters as they are typed without the language's keyboard, and as they should be."""
+    translations: dict[str, str] = {}
+    """The language's nouns for English names of types."""
+    frames: tuple[Frame, ...]
+    """Sentences around a trigger. The first that suits it is taken."""
+
+
+class Language(_Rules):
+    code: str
+    folder: Path
+    settings: dict[str, dict[str, Any]] = {}
+    """Defaults for training, where they differ from the settings' own."""
+    sentences: SentenceRules
+    candidates: dict[str, Grammar] = {}
+    """By kind. English has none, as its rules need more than patterns."""
+    words: WordRules
+    class_kinds: dict[str, Words] = {}
+    """By kind of candidate, the classes of `classes.yaml` that take it. The others are proper nouns."""
+    plain_text: str | None = None
+    """General sentences with few events, one a line: a path from the folder."""
+    news_text: str | None = None
+    """General sentences with names of all sorts, as JSON Lines."""
+
+
+@cache
+def supported_languages() -> tuple[str, ...]:
+    """The codes of those that need no settings."""
+    return tuple(sorted(file.parent.name for file in _HERE.glob(f"??/{_FILE}")))
+
+
+@cache
+def rules_of(code: str) -> Language:
+    folder = _HERE / (code if code in supported_languages() else "other")
+    return Language(code=code, folder=folder, **yaml.safe_load((folder / _FILE).read_bytes()))
