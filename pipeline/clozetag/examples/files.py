@@ -6,9 +6,14 @@ from clozetag import storage
 from clozetag.errors import UsageError
 
 
+def shown_name(path: str | Path) -> str:
+    """A path as it was typed, or a URL less its secrets."""
+    return storage.public_name(str(path)) if "://" in str(path) else str(path)
+
+
 def read_file(path: str | Path, limit: int) -> tuple[str, bytes]:
     """The file's name as messages give it, and its content."""
-    name = storage.public_name(str(path)) if "://" in str(path) else str(path)
+    name = shown_name(path)
     try:
         with storage.open_url(str(path), "rb") as file:
             content = file.read(limit + 1)

@@ -12,14 +12,16 @@ _NEXT_ROW = re.compile(r"\n\{|\Z")
 _LINE_END = re.compile(r"\r\n?")
 
 
-def json_rows(content: bytes, problems: Problems) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Keys come in lower case."""
+def json_rows(
+    content: bytes, problems: Problems, *, fold_keys: bool = True
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """With `fold_keys`, keys come in lower case."""
     try:
         text = _LINE_END.sub("\n", content.decode(json.detect_encoding(content)))
     except UnicodeDecodeError as error:
         problems.add(content.count(b"\n", 0, error.start) + 1, "this is not UTF-8. Save the file as UTF-8.")
         return
-    decoder = json.JSONDecoder(object_pairs_hook=_lower_case_keys)
+    decoder = json.JSONDecoder(object_pairs_hook=_lower_case_keys if fold_keys else None)
     line, start, end = 1, 0, 0
     while found := _VALUE.search(text, end):
         line += text.count("\n", start, found.start())

@@ -43,6 +43,10 @@ class Example:
     """Where it starts in its file."""
 
 
+def in_order(labels: Iterable[Label]) -> tuple[Label, ...]:
+    return tuple(sorted(set(labels), key=lambda label: (label.start, label.end, label.type)))
+
+
 def load_examples(
     path: str | Path, ontology: Ontology | None = None, *, keep_unknown: bool = False
 ) -> list[Example]:
@@ -52,26 +56,36 @@ def load_examples(
     A type that it does not have is a problem, unless `keep_unknown`.
     """
     name, content = read_file(path, MAX_BYTES)
-    reader = _Reader(Problems(name), ontology, is_closed=ontology is not None and not keep_unknown)
-    examples = [reader.example(row, line) for line, row in json_rows(content, reader.problems)]
+    reader = ExampleReader(Problems(name), ontology, keep_unknown=keep_unknown)
+    examples = reader.examples(content)
     reader.problems.raise_any()
-    if all(example.events is None and example.entities is None for example in examples):
-        keys = " or ".join(f"`{section}`" for section in reader.sections)
-        raise UsageError(
-            f"{name} has no example with {keys}. A line reads: "
-            f'{{"text": "...", "{reader.sections[0]}": [{{"type": "...", "text": "..."}}]}}'
-        )
+    reader.require_labels(examples)
     return examples
 
 
-class _Reader:
-    def __init__(self, problems: Problems, ontology: Ontology | None, is_closed: bool) -> None:
+class ExampleReader:
+    """Reads on past a mistake. A label with no place is left out, and one of no known type has type ""."""
+
+    def __init__(self, problems: Problems, ontology: Ontology | None, *, keep_unknown: bool = False) -> None:
         self.problems = problems
-        self.is_closed = is_closed
+        self.is_closed = ontology is not None and not keep_unknown
+        self.passed_over: dict[str, int] = {}
+        """For a section that the ontology does not have, the first line that has labels in it."""
         self.spellings = {
             section: {name_key(name): name for name in getattr(ontology, section, ())} for section in SECTIONS
         }
         self.sections = [section for section in SECTIONS if self.spellings[section]] or list(SECTIONS)
+
+    def examples(self, content: bytes) -> list[Example]:
+        return [self.example(row, line) for line, row in json_rows(content, self.problems)]
+
+    def require_labels(self, examples: Iterable[Example]) -> None:
+        if all(example.events is None and example.entities is None for example in examples):
+            keys = " or ".join(f"`{section}`" for section in self.sections)
+            raise UsageError(
+                f"{self.problems.file} has no example with {keys}. A line reads: "
+                f'{{"text": "...", "{self.sections[0]}": [{{"type": "...", "text": "..."}}]}}'
+            )
 
     def example(self, row: dict[str, Any], line: int) -> Example:
         text = row.get("text")
@@ -84,6 +98,9 @@ class _Reader:
             meant = get_close_matches(key, SECTIONS, 1, 0.7) if isinstance(row[key], list | dict) else []
             if meant and meant[0] not in row:
                 self.problems.add(line, f"unknown key {quoted(key)}. Did you mean {meant[0]!r}?")
+        for section in SECTIONS:
+            if section not in self.sections and row.get(section):
+                self.passed_over.setdefault(section, line)
         text = _LONE_SURROGATE.sub("\ufffd", text)
         labels = {section: self.labels(text, row.get(section), section, line) for section in self.sections}
         return Example(text, labels.get("events"), labels.get("entities"), line)
@@ -102,7 +119,7 @@ class _Reader:
                 labels.add(Label(name, *locate(text, item)))
             except LabelError as error:
                 self.problems.add(line, str(error))
-        return tuple(sorted(labels, key=lambda label: (label.start, label.end, label.type)))
+        return in_order(labels)
 
     def type_name(self, written: Any, section: str, line: int) -> str:
         if not isinstance(written, str) or not written.strip() or not written.strip().isprintable():
@@ -117,7 +134,7 @@ class _Reader:
         return known.setdefault(key, written.strip())
 
 
-def sentence_examples(examples: Iterable[Example]) -> list[Example]:
+def sentence_examples(examples: Iterable[Example], language: str = "en") -> list[Example]:
     """An example for each sentence, with offsets into it. Sentences that a label spans stay together."""
     return [
         Example(
@@ -127,15 +144,15 @@ def sentence_examples(examples: Iterable[Example]) -> list[Example]:
             example.line,
         )
         for example in examples
-        for start, end in _uncut_sentences(example)
+        for start, end in _uncut_sentences(example, language)
     ]
 
 
-def _uncut_sentences(example: Example) -> list[Span]:
+def _uncut_sentences(example: Example, language: str) -> list[Span]:
     labels = (*(example.events or ()), *(example.entities or ()))
     inside = {offset for label in labels for offset in range(label.start + 1, label.end)}
     sentences: list[Span] = []
-    for start, end in split_sentences(example.text):
+    for start, end in split_sentences(example.text, language):
         sentences.append((sentences.pop()[0] if start in inside and sentences else start, end))
     return sentences
 

@@ -34,17 +34,30 @@ def locate(text: str, label: dict[str, Any]) -> Span:
     if not start < end <= len(text):
         raise LabelError(f"{start} to {end} is no span of a text of {len(text)} characters. {_COUNTING}.")
     found = text[start:end]
-    if words and _comparable(found) != _comparable(words):
+    if words and not same_words(found, words):
         raise LabelError(f"{start} to {end} is {quoted(found)}, not {quoted(words)}. {_COUNTING}.")
     if not found.strip():
         raise LabelError(f"{start} to {end} is only white space. {_COUNTING}.")
     # Offsets that are off by one, or count bytes, show themselves by cutting a word.
-    if not words and (_CUTS_WORD.match(text, start) or _CUTS_WORD.match(text, end)):
+    if not words and cuts_word(text, start, end):
         raise LabelError(
             f"{start} to {end} is {quoted(found)}, which cuts a word. {_COUNTING}. "
             "If you mean it, add the label's `text`."
         )
     return end - len(found.lstrip()), start + len(found.rstrip())
+
+
+def cuts_word(text: str, start: int, end: int) -> bool:
+    return bool(_CUTS_WORD.match(text, start) or _CUTS_WORD.match(text, end))
+
+
+def same_words(first: str, second: str) -> bool:
+    return _comparable(first) == _comparable(second)
+
+
+def occurrences(text: str, words: str) -> list[Span]:
+    """As whole words: in their own letter case if that occurs, else in any."""
+    return _matches(text, words, regex.V0) or _matches(text, words, regex.IGNORECASE)
 
 
 def _whole_number(label: dict[str, Any], *keys: str) -> int | None:
@@ -61,7 +74,7 @@ def _comparable(words: str) -> list[str]:
 
 
 def _search(text: str, words: str, occurrence: int | None) -> Span:
-    spans = _occurrences(text, words, regex.V0) or _occurrences(text, words, regex.IGNORECASE)
+    spans = occurrences(text, words)
     if not spans:
         raise LabelError(f"{quoted(words)} is not in the text as whole words. Copy it from the text.")
     if occurrence is None and len(spans) > 1:
@@ -74,11 +87,11 @@ def _search(text: str, words: str, occurrence: int | None) -> Span:
     return spans[(occurrence or 1) - 1]
 
 
-def _occurrences(text: str, words: str, flags: int) -> list[Span]:
+def _matches(text: str, words: str, flags: int) -> list[Span]:
     """Any white space stands for any other, a straight apostrophe for a curly one, and é for e + accent."""
     spellings = dict.fromkeys(
         [words, unicodedata.normalize("NFC", words), unicodedata.normalize("NFD", words)]
     )
     pattern = "|".join(r"\s+".join(map(regex.escape, spelling.split())) for spelling in spellings)
     matches = regex.finditer(regex.sub("['’]", "['’]", pattern), text, flags)
-    return [match.span() for match in matches if not any(_CUTS_WORD.match(text, at) for at in match.span())]
+    return [match.span() for match in matches if not cuts_word(text, *match.span())]
