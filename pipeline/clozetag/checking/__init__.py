@@ -1,0 +1,1 @@
+"""`clozetag check`: what is wrong or doubtful in an ontology, its examples and its corpus."""

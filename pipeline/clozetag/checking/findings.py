@@ -1,0 +1,34 @@
+"""What the checks find."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from clozetag.examples.problems import MOST_SHOWN, Problem
+
+WARNINGS_SHOWN = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Finding(Problem):
+    check: str
+    """A stable name for its kind."""
+
+
+def error_lines(errors: Sequence[Finding]) -> Iterator[str]:
+    return _lines(errors, [error.file for error in errors], MOST_SHOWN, "in")
+
+
+def warning_lines(warnings: Sequence[Finding]) -> Iterator[str]:
+    """A few of each kind, so that a common one does not bury the others."""
+    return _lines(warnings, [warning.check for warning in warnings], WARNINGS_SHOWN, "of the kind")
+
+
+def _lines(findings: Sequence[Finding], groups: Sequence[str], most: int, preposition: str) -> Iterator[str]:
+    total, seen = Counter(groups), Counter[str]()
+    for finding, group in zip(findings, groups, strict=True):
+        seen[group] += 1
+        if seen[group] <= most or total[group] == most + 1:
+            yield str(finding)
+        elif seen[group] == most + 1:
+            yield f"{total[group] - most:,} more {preposition} {group}. `clozetag check --json` lists them."

@@ -1,0 +1,86 @@
+"""`clozetag check`, and the same checks before training."""
+
+import logging
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from clozetag.checking import labels, types
+from clozetag.checking.findings import Finding, error_lines, warning_lines
+from clozetag.checking.inputs import Inputs
+from clozetag.checking.kin import Kin
+from clozetag.checking.suggestions import Suggestion, suggestions
+from clozetag.corpus.settings import ReadSettings
+from clozetag.errors import UsageError
+from clozetag.examples.labelled import SECTIONS
+
+logger = logging.getLogger(__name__)
+
+
+class Checked(BaseModel):
+    errors: list[Finding]
+    warnings: list[Finding]
+    suggestions: list[Suggestion]
+    language: str
+    events: dict[str, int]
+    """For each type, its mentions in the examples."""
+    entities: dict[str, int]
+    examples: int
+    documents: int
+    """Those of the corpus that were read."""
+    words: int
+
+
+def check(
+    ontology: str, examples: str | None, dev: str | None, corpus: Sequence[str], reading: ReadSettings
+) -> Checked:
+    inputs = Inputs(ontology, examples, dev, corpus, reading)
+    kin, counts = Kin(inputs.corpus, inputs.ontology.language), types.mention_counts(inputs)
+    events, entities = ({name: counts[s, name] for name in getattr(inputs.ontology, s)} for s in SECTIONS)
+    return Checked(
+        errors=inputs.errors,
+        warnings=_warnings(inputs, kin),
+        suggestions=suggestions(inputs, kin),
+        language=inputs.ontology.language,
+        events=events,
+        entities=entities,
+        examples=len(inputs.examples.examples),
+        documents=inputs.corpus.documents,
+        words=inputs.corpus.words.total(),
+    )
+
+
+def check_for_training(
+    ontology: str,
+    examples: str | None,
+    dev: str | None,
+    corpus: Sequence[str],
+    reading: ReadSettings,
+    *,
+    warn: bool = True,
+) -> Inputs:
+    """Raises a UsageError with all the errors, else logs the warnings and returns what it has read."""
+    inputs = Inputs(ontology, examples, dev, corpus, reading)
+    if inputs.errors:
+        raise UsageError("\n".join(error_lines(inputs.errors)))
+    if warn:
+        for line in warning_lines(_warnings(inputs, Kin(inputs.corpus, inputs.ontology.language))):
+            logger.warning("%s", line)
+    return inputs
+
+
+def _warnings(inputs: Inputs, kin: Kin) -> list[Finding]:
+    has_types = any(inputs.types())  # Else the ontology could not be read, nor its language.
+    foreign = list(types.other_language(inputs, of_corpus=True)) if has_types else []
+    found = [
+        *foreign,
+        *(types.other_language(inputs, of_corpus=False) if has_types else ()),
+        *types.shared_words(inputs, kin),
+        *types.odd_types(inputs),
+        *types.few_examples(inputs),
+        *(() if foreign else types.absent_words(inputs, kin)),
+    ]
+    for read in (inputs.examples, inputs.dev):
+        for look in (labels.duplicates, labels.doubtful_labels, labels.missed_names, labels.unannotated):
+            found += look(read)
+    return list(dict.fromkeys([*found, *labels.leaks(inputs), *inputs.warnings]))

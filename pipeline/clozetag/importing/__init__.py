@@ -1,0 +1,1 @@
+"""`clozetag import`: the labels of other tools, as examples."""
