@@ -31,7 +31,7 @@ def test_tags_equal_spacys_own(tagger):
 
 
 def test_other_architectures_run_through_spacy(tagger, monkeypatch):
-    monkeypatch.setattr(pos_network, "is_supported", lambda nlp: False)
+    monkeypatch.setattr(pos_network, "is_supported", lambda *_: False)
     sentences = [*SENTENCES[:20], "", "MAYOR VISITS\nOSLO"]
     assert PosTagger(pos_model_folder()).words(sentences) == tagger.words(sentences)
 

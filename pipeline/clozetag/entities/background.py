@@ -3,22 +3,15 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
-from importlib.resources import files
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import yaml
 
 from clozetag.examples.ontology import EntityType, Kind, name_words
+from clozetag.text.languages import rules_of, supported_languages
 
 NAMES: tuple[Kind, ...] = ("proper_nouns",)
 NAMES_AND_NOUNS: tuple[Kind, ...] = ("proper_nouns", "noun_phrases")
-# By a class's first name. The others are proper nouns.
-_KINDS: dict[str, tuple[Kind, ...]] = {
-    "date": ("dates",),
-    "number": ("numerals",),
-    "ordinal": ("ordinals",),
-    **dict.fromkeys(("disease", "animal", "food", "currency", "title", "thing"), NAMES_AND_NOUNS),
-}
 _EMPTY_WORDS = {"name", "names", "type", "entity", "mention", "id", "term", "of", "or", "and"}
 _SHORT_FORMS = {"per": "person", "people": "person", "org": "organization", "loc": "location"}
 
@@ -27,27 +20,65 @@ class _Class(NamedTuple):
     names: list[str]
     family: list[str]
     words: list[str]
+    kinds: tuple[Kind, ...]
 
 
 @cache
-def _classes() -> list[_Class]:
-    families = yaml.safe_load(files("clozetag.entities").joinpath("background.yaml").read_bytes())
+def _classes(language: str) -> list[_Class]:
+    rules = rules_of(language)
+    file = rules.folder / "classes.yaml"
+    families = yaml.safe_load(file.read_bytes()) if file.is_file() else {}
+
+    def kinds(name: str) -> tuple[Kind, ...]:
+        kind = next((kind for kind in get_args(Kind) if name in rules.class_kinds.get(kind, ())), NAMES[0])
+        return NAMES_AND_NOUNS if kind == "noun_phrases" else (kind,)
+
     return [
-        _Class((names or family).split(), family.split(), f"{names or family} {words}".split())
+        _Class(names, family.split(), [*names, *words.split()], kinds(names[0]))
         for family, classes in families.items()
-        for names, words in classes.items()
+        for key, words in classes.items()
+        if (names := (key or family).split())
     ]
 
 
-def own_words(types: Mapping[str, EntityType], is_word: Callable[[str], bool]) -> dict[str, tuple[str, ...]]:
+def has_classes(language: str) -> bool:
+    return bool(_classes(language))
+
+
+def own_words(
+    types: Mapping[str, EntityType], is_word: Callable[[str], bool], language: str = "en"
+) -> dict[str, tuple[str, ...]]:
     """A type's given words, else the head of its name: `genre` for literary_genres."""
-    parts = {name: list(_meaningful(name, is_word)) or [name] for name in types}
+    parts = {name: _name_parts(name, is_word, language) or [name] for name in types}
     heads = Counter(words[-1] for words in parts.values())
     # Where two names end alike, such as home_team and away_team, their other words tell them apart.
     return {
         name: types[name].words or tuple(reversed(words) if heads[words[-1]] > 1 else words[-1:])
         for name, words in parts.items()
     }
+
+
+def _name_parts(name: str, is_word: Callable[[str], bool], language: str) -> list[str]:
+    """A name may be in English, whatever the language."""
+    rules = rules_of(language).words
+    if not rules.translations:
+        return list(_meaningful(name, is_word))
+    if whole := rules.translations.get(" ".join(name_words(name))):
+        return [whole]
+    words = _meaningful(name, rules.translations.__contains__)
+    return [_class_word(word, is_word, language) for word in words if word not in rules.small]
+
+
+def _class_word(word: str, is_word: Callable[[str], bool], language: str) -> str:
+    """The word as the classes have it, if it is one of theirs: Orte, Ortsname and Fußballvereine are."""
+    rules = rules_of(language).words
+    known = {listed.lower(): listed for one in _classes(language) for listed in one.words}
+    native = rules.native(word, is_word)
+    bare = rules.empty_heads.sub("", native.lower()) if rules.empty_heads else native.lower()
+    forms = [native.lower(), *(bare.removesuffix(ending) for ending in ("", *sorted(rules.plural_endings)))]
+    if not is_word(native):  # A compound that the backbone does not know means what its last part does.
+        forms += [form[at:] for at in range(3, len(bare) - 3) for form in forms if len(form) - at > 3]
+    return next((known[form] for form in forms if form in known), native)
 
 
 def _meaningful(name: str, is_word: Callable[[str], bool]) -> Iterator[str]:
@@ -61,7 +92,7 @@ def _meaningful(name: str, is_word: Callable[[str], bool]) -> Iterator[str]:
 
 
 def share_out(
-    own: Mapping[str, tuple[str, ...]], is_word: Callable[[str], bool]
+    own: Mapping[str, tuple[str, ...]], is_word: Callable[[str], bool], language: str = "en"
 ) -> tuple[dict[str, list[str]], list[str]]:
     """Each type's words with those of the classes that it takes over, and the words left for "none"."""
 
@@ -73,16 +104,20 @@ def share_out(
     words = {name: list(words) for name, words in own.items()}
     none: list[str] = []
     taken = {word for given in own.values() for word in given}
-    for one in _classes():
+    for one in _classes(language):
         owner = claimant(one.names) or claimant(one.family)
         (words[owner] if owner else none).extend(w for w in one.words if w not in taken and is_word(w))
         taken.update(one.words)
     return words, none
 
 
-def usual_kinds(word: str) -> tuple[Kind, ...]:
-    """The kinds of span that a type known by this word takes. An unknown type may be a common noun."""
-    for one in _classes():
-        if word in one.words:
-            return _KINDS.get(one.names[0], NAMES) if word in one.names else NAMES_AND_NOUNS
+def usual_kinds(word: str, language: str | None = None) -> tuple[Kind, ...]:
+    """The kinds of span that a type known by this word takes. An unknown type may be a common noun.
+
+    Left out, the language is any that lists the word.
+    """
+    for code in [language] if language else supported_languages():
+        for one in _classes(code):
+            if word in one.words:
+                return one.kinds if word in one.names else NAMES_AND_NOUNS
     return NAMES_AND_NOUNS

@@ -70,8 +70,9 @@ class Preparer:
 
     def names(self, texts: Sequence[str]) -> Iterator[list[Name]]:
         tagged = self._pos.words(texts) if self._pos else [[] for _ in texts]
+        plain_runs, language = self._design.entities.plain_runs, self._design.ontology.language
         for text, words in zip(texts, tagged, strict=True):
-            found = find_candidates(text, words, self._kinds, plain_runs=self._design.entities.plain_runs)
+            found = find_candidates(text, words, self._kinds, plain_runs=plain_runs, language=language)
             names = [Name(*one) for one in found if one.end - one.start <= _LONGEST_NAME]
             if terms := {
                 span: Name(*span, "proper_nouns", 1 + type_) for span, type_ in self._terms.find(text)

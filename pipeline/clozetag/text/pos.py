@@ -12,7 +12,13 @@ from numpy.typing import NDArray
 
 from clozetag.text import pos_network
 from clozetag.text.headlines import is_headline, ordinary_case
-from clozetag.text.pos_model import copy_pos_model, known_words, load_pos_model, pos_model_folder
+from clozetag.text.pos_model import (
+    copy_pos_model,
+    known_words,
+    load_pos_model,
+    pos_component,
+    pos_model_folder,
+)
 from clozetag.text.words import INVISIBLE, Word, word_spans
 
 if TYPE_CHECKING:
@@ -59,7 +65,8 @@ _CUT = re.compile(
 )
 # Where a capital is no evidence, the tagger misses many names, but narrowly. A capitalised word counts as a
 # proper noun if NNP's logit is within this of the best.
-_NEAR_MISS = 4.0
+_NEAR_MISS, _UNIVERSAL_NEAR_MISS = 4.0, 3.0
+_CAPITALS = regex.compile(r"\p{Lu}{4,}")
 # spaCy remembers every distinct word, so it starts afresh after this many.
 _VOCABULARY_LIMIT = 150_000
 
@@ -69,11 +76,21 @@ class PosTagger:
 
     def __init__(self, folder: Path) -> None:
         self._nlp = load_pos_model(folder)
-        self._labels: Sequence[str] = self._nlp.pipe_labels["tagger"]
-        self._proper = [index for index, tag in enumerate(self._labels) if tag == "NNP"]
-        self._network = pos_network.PosNetwork(self._nlp) if pos_network.is_supported(self._nlp) else None
+        self._component = component = pos_component(folder)
+        self._labels: Sequence[str] = self._nlp.pipe_labels[component]
+        self._members: NDArray[np.float32] | None = None
+        if component == "morphologizer":
+            self._labels, self._members = _parts_of_speech(self._labels)
+        self._proper = [index for index, tag in enumerate(self._labels) if tag in ("NNP", "PROPN")]
+        is_supported = pos_network.is_supported(self._nlp, component)
+        self._network = pos_network.PosNetwork(self._nlp, component) if is_supported else None
+        self._near_miss = _NEAR_MISS if self._members is None else _UNIVERSAL_NEAR_MISS
         self._known_words = known_words(folder)
         self._folder = folder
+
+    @property
+    def finds_names(self) -> bool:
+        return bool(self._proper)
 
     def words(self, sentences: Sequence[str]) -> list[list[Word]]:
         """Each sentence's words, with offsets into it as given. White space is no word."""
@@ -94,9 +111,12 @@ class PosTagger:
         tags: list[str] = []
         nearly_proper: list[bool] = []
         for scores in blocks:
+            if self._members is not None:
+                shares = np.exp(scores - scores.max(axis=1, keepdims=True))
+                scores = np.log(np.einsum("wl,pl->wp", shares, self._members) + 1e-30)
             tags += [self._labels[index] for index in scores.argmax(axis=1).tolist()]
             proper = scores[:, self._proper].max(axis=1, initial=-np.inf)
-            nearly_proper += (proper > scores.max(axis=1) - _NEAR_MISS).tolist()
+            nearly_proper += (proper > scores.max(axis=1) - self._near_miss).tolist()
         starts, ends = table[:, _START].tolist(), (table[:, _START] + table[:, _LENGTH]).tolist()
         rows = zip(starts, ends, tags, nearly_proper, strict=True)
         return [
@@ -109,12 +129,14 @@ class PosTagger:
         # A common plural comes close whenever it opens a sentence: "Officers said".
         if nearly_proper and text[0].isupper() and not (tag == "NNS" and text.lower() in self._known_words):
             return Word(start, end, text, "PROPN", tag)
-        return Word(start, end, text, _UNIVERSAL.get(tag, "X"), tag)
+        return Word(start, end, text, _UNIVERSAL.get(tag, "X") if self._members is None else tag, tag)
 
     def _plain(self, sentence: str) -> str:
         """The sentence as the tagger should read it, with every character where it was."""
         if not sentence.isprintable() or "\ufffd" in sentence:
             sentence = _UNSEEN.sub(" ", sentence)
+        if self._members is not None:  # Title Case is English, and would be any German sentence of nouns.
+            return _CAPITALS.sub(_capitalised, sentence) if sentence.isupper() else sentence
         return ordinary_case(sentence, self._known_words) if is_headline(sentence) else sentence
 
     def _tokenize(self, sentence: str) -> NDArray[np.uint64]:
@@ -146,5 +168,17 @@ class PosTagger:
 
         words = [sentence[start : start + length] for start, length in table[:, [_START, _LENGTH]].tolist()]
         document = Doc(self._nlp.vocab, words, table[:, _SPACE_AFTER].astype(bool).tolist())
-        tagger: Any = self._nlp.get_pipe("tagger")
-        return tagger.model.predict([self._nlp(document, disable=["tagger"])])[0]
+        tagger: Any = self._nlp.get_pipe(self._component)
+        return tagger.model.predict([self._nlp(document, disable=[self._component])])[0]
+
+
+def _parts_of_speech(labels: Sequence[str]) -> tuple[list[str], NDArray[np.float32]]:
+    """Those among labels such as Case=Gen|POS=NOUN, and which labels each has: [parts, labels]."""
+    of_label = [dict(f.partition("=")[::2] for f in label.split("|")).get("POS", "X") for label in labels]
+    parts = sorted(set(of_label))
+    return parts, np.array([[own == part for own in of_label] for part in parts], np.float32)
+
+
+def _capitalised(word: regex.Match[str]) -> str:
+    changed: str = word[0].capitalize()
+    return changed if len(changed) == len(word[0]) else word[0]  # İ grows in lower case.

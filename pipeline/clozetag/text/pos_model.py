@@ -13,10 +13,10 @@ if TYPE_CHECKING:
     from spacy.language import Language
 
 DEFAULT_POS_MODEL = "en_core_web_sm"
-_FETCHABLE = ("en_core_web_sm", "en_core_web_md", "en_core_web_lg")
+_FETCHABLE = ("en_core_web_sm", "en_core_web_md", "en_core_web_lg", "de_core_news_sm")
 _VERSION = "3.8.*"
-_COMPONENTS = ("tok2vec", "transformer", "tagger")
-_PARTS = ("config.cfg", "meta.json", "LICENSE", "LICENSES_SOURCES", "tokenizer", "vocab", *_COMPONENTS)
+_ENCODERS = ("tok2vec", "transformer")
+_PARTS = ("config.cfg", "meta.json", "LICENSE", "LICENSES_SOURCES", "tokenizer", "vocab", *_ENCODERS)
 
 
 def pos_model_folder(name_or_path: str | Path = DEFAULT_POS_MODEL) -> Path:
@@ -43,14 +43,22 @@ def pos_model_folder(name_or_path: str | Path = DEFAULT_POS_MODEL) -> Path:
 def _pipeline_in(folder: Path) -> Path:
     # A package keeps its pipeline one level down, in a folder named with the version.
     for config in (folder / "config.cfg", *sorted(folder.glob("*/config.cfg"))):
-        if config.is_file() and (config.parent / "tagger").is_dir():
+        if config.is_file() and (config.parent / pos_component(config.parent)).is_dir():
             return config.parent.absolute()
     raise UsageError(f"{folder} holds no spaCy pipeline with a tagger. Name one such as {DEFAULT_POS_MODEL}.")
 
 
+def pos_component(folder: Path) -> str:
+    """English rules read a tagger's Penn tags. Other languages' read a morphologizer's universal ones."""
+    if not (folder / "morphologizer").is_dir():
+        return "tagger"
+    is_english = json.loads((folder / "meta.json").read_bytes())["lang"] == "en"
+    return "tagger" if is_english else "morphologizer"
+
+
 def copy_pos_model(source: Path, target: Path) -> None:
     """Copy, byte for byte, the files that tagging reads. They are text, msgpack and arrays: no pickle."""
-    for part in _PARTS:
+    for part in (*_PARTS, pos_component(source)):
         for file in (source / part, *(source / part).rglob("*")):
             if file.is_file():
                 copy = target / file.relative_to(source)
@@ -63,7 +71,7 @@ def load_pos_model(folder: Path) -> "Language":
 
     try:
         pipeline = spacy.util.load_config(folder / "config.cfg")["nlp"]["pipeline"]
-        unused = [name for name in pipeline if name not in _COMPONENTS]
+        unused = [name for name in pipeline if name not in (*_ENCODERS, pos_component(folder))]
         return spacy.load(folder, exclude=unused)
     except (OSError, ValueError, KeyError) as error:
         raise UsageError(f"The POS model in {folder} cannot be loaded: {error}. Copy it again.") from error

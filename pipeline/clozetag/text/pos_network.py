@@ -21,13 +21,13 @@ _BLOCK = 256
 Floats = NDArray[np.float32]
 
 
-def is_supported(nlp: "Language") -> bool:
+def is_supported(nlp: "Language", component: str) -> bool:
     """Whether the pipeline is built like en_core_web_sm, with no word vectors or transformer."""
     if "tok2vec" not in nlp.pipe_names:
         return False
     model = nlp.get_pipe_config("tok2vec")["model"]
     embed, encode = model.get("embed", {}), model.get("encode", {})
-    tagger = nlp.get_pipe_config("tagger")["model"]
+    tagger = nlp.get_pipe_config(component)["model"]
     return (
         embed.get("@architectures") == "spacy.MultiHashEmbed.v2"
         and embed["attrs"] == FEATURES
@@ -60,8 +60,8 @@ class _Maxout:
 
 
 class PosNetwork:
-    def __init__(self, nlp: "Language") -> None:
-        tok2vec, tagger = nlp.get_pipe("tok2vec").model, nlp.get_pipe("tagger").model  # type: ignore[attr-defined]
+    def __init__(self, nlp: "Language", component: str) -> None:
+        tok2vec, tagger = nlp.get_pipe("tok2vec").model, nlp.get_pipe(component).model  # type: ignore[attr-defined]
 
         def layers(name: str) -> list[Any]:
             return [layer for layer in tok2vec.walk(order="dfs_pre") if layer.name == name]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from clozetag.encoder.backbone import Backbone
-from clozetag.entities.background import own_words, share_out
+from clozetag.entities.background import has_classes, own_words, share_out
 from clozetag.entities.typer import KINDS
 from clozetag.errors import UsageError
 from clozetag.examples.ontology import Ontology
@@ -36,6 +36,11 @@ def first_design(
             "The backbone predicts the next word, which serves for entities only. "
             "Set `encoder.backbone` to a masked language model, or take the events out of the ontology."
         )
+    if pos and given.language != "en" and not pos.finds_names:
+        raise UsageError(
+            f"The POS model {settings.entities.pos_model!r} has no tag for proper nouns that clozetag knows. "
+            "Set `entities.pos_model` to a spaCy pipeline with a morphologizer."
+        )
     for template in settings.entities.templates:
         vocabulary.prompt(template)  # It refuses what it cannot ask.
     if blank := [
@@ -49,7 +54,7 @@ def first_design(
         name: event_words.filled_in(name, t, material.examples, lexicon, settings.events.most_words)
         for name, t in given.events.items()
     }
-    words = own_words(given.entities, backbone.vocabulary.is_word)
+    words = own_words(given.entities, vocabulary.is_word, given.language)
     entities = {
         name: t.model_copy(update={"words": words[name], "candidates": KINDS})
         for name, t in given.entities.items()
@@ -60,7 +65,7 @@ def first_design(
         events=settings.events,
         entities=settings.entities.model_copy(update={"pos_model": _public(settings.entities.pos_model)}),
         shape=vocabulary.shape,
-        ontology=Ontology(events=events, entities=entities),
+        ontology=Ontology(language=given.language, events=events, entities=entities),
         event_scale=_EVIDENCE_SCALE if settings.events.evidence else Scale(),
         entity_scale=Scale(threshold=_ENTITY_THRESHOLD if settings.entities.none else 0),
     )
@@ -68,7 +73,9 @@ def first_design(
         [one for one in material.examples if one.entities], "example", Preparer(design, vocabulary, pos)
     )
     for name, type_ in given.entities.items():
-        kinds = type_.candidates or entity_words.inferred_kinds(name, words[name][0], labelled)
+        kinds = type_.candidates or entity_words.inferred_kinds(
+            name, words[name][0], labelled, given.language
+        )
         entities[name] = entities[name].model_copy(update={"candidates": kinds})
     return design.with_types(entities=entities)
 
@@ -85,7 +92,7 @@ def with_entity_words(
     words = {name: list(words) for name, words in own.items()}
     none: list[str] = []
     if design.entities.none and types:
-        words, none = share_out(own, backbone.vocabulary.is_word)
+        words, none = share_out(own, backbone.vocabulary.is_word, given.language)
     taken = {*none, *(word for some in words.values() for word in some)}
     if design.entities.words != "auto":  # A word that was asked for is taken from "none".
         taken -= set(none)
@@ -93,8 +100,19 @@ def with_entity_words(
         words[name] += [word for word in more if word not in taken]
         taken.update(more)
         none = [word for word in none if word not in words[name]]
+    if design.entities.none and types and not has_classes(given.language):
+        none = _other_words(words, texts, backbone, lexicon)
     entities = {name: type_.model_copy(update={"words": tuple(words[name])}) for name, type_ in types.items()}
     return design.with_types(entities=entities).model_copy(update={"none_words": tuple(none)})
+
+
+def _other_words(
+    own: Mapping[str, Sequence[str]], texts: Sequence[Text], backbone: Backbone, lexicon: Lexicon
+) -> list[str]:
+    """The words for "none" in a language that lists no classes: the usual fillers, but for the types' kin."""
+    kin = {lexicon.stem(word) for words in own.values() for word in (*words, *lexicon.neighbours(words))}
+    usual = entity_words.usual_fillers(texts, backbone, lexicon.words)
+    return [word for word in usual if lexicon.stem(word) not in kin]
 
 
 def _more_words(
@@ -104,15 +122,16 @@ def _more_words(
     if source == "given" or not types:
         return {}
     if source == "fillers":
-        return entity_words.likeliest_fillers(texts, backbone, most)
+        return entity_words.likeliest_fillers(texts, backbone, lexicon.words, most)
     if source == "similar":
         return {name: lexicon.neighbours(type_.words)[:most] for name, type_ in types.items()}
-    telling = entity_words.telling_fillers(texts, backbone)
+    telling = entity_words.telling_fillers(texts, backbone, lexicon.words)
     return {name: words for name, words in telling.items() if not given.entities[name].words}
 
 
 def with_automatic_words(design: Design, texts: Sequence[Text], backbone: Backbone) -> Design:
     if design.events.verbalizers != "automatic":
         return design
-    chosen = event_words.automatic_words(design.ontology.events, texts, backbone, design.events.most_words)
+    ontology, most = design.ontology, design.events.most_words
+    chosen = event_words.automatic_words(ontology.events, texts, backbone, most, ontology.language)
     return design.with_types(events=chosen)

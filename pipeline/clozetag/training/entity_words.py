@@ -14,9 +14,10 @@ from clozetag.training.texts import Text
 
 _FILLERS = 3
 _LEAST_FILLER_SHARE = 0.03
+_USUAL_FILLERS, _USUAL_MASKS = 60, 1000
 
 
-def inferred_kinds(name: str, word: str, texts: Sequence[Text]) -> tuple[Kind, ...]:
+def inferred_kinds(name: str, word: str, texts: Sequence[Text], language: str) -> tuple[Kind, ...]:
     """The kinds that are usual for the word, and those of a fair share of the type's examples.
 
     `texts` hold candidates of every kind. The usual kinds go if three or more examples are all of others.
@@ -28,16 +29,18 @@ def inferred_kinds(name: str, word: str, texts: Sequence[Text]) -> tuple[Kind, .
     # One mis-tagged name must not open the type to every noun.
     least = min(max(3, 0.3 * seen.total()), max(5, 0.1 * seen.total()), seen.total())
     kinds_seen = {kind for kind, count in seen.items() if count >= least}
-    usual = set(usual_kinds(word))
+    usual = set(usual_kinds(word, language))
     if seen.total() >= 3 and not kinds_seen & usual:
         usual = set()
     return tuple(kind for kind in KINDS if kind in kinds_seen | usual)
 
 
-def telling_fillers(texts: Sequence[Text], backbone: Backbone) -> Mapping[str, list[str]]:
+def telling_fillers(
+    texts: Sequence[Text], backbone: Backbone, words: Sequence[str]
+) -> Mapping[str, list[str]]:
     """By type, the words that fill the blank for its examples far more than for any other candidate."""
-    shares = _filler_shares(texts, backbone)
-    total, words = sum(shares.values()), backbone.vocabulary.whole_words
+    shares = _filler_shares(texts, backbone, words)
+    total = sum(shares.values())
     best = {
         name: (share * (2 * share > 1.6 * total)).topk(_FILLERS) for name, share in shares.items() if name
     }
@@ -47,20 +50,35 @@ def telling_fillers(texts: Sequence[Text], backbone: Backbone) -> Mapping[str, l
     }
 
 
-def likeliest_fillers(texts: Sequence[Text], backbone: Backbone, most: int) -> Mapping[str, list[str]]:
+def likeliest_fillers(
+    texts: Sequence[Text], backbone: Backbone, words: Sequence[str], most: int
+) -> Mapping[str, list[str]]:
     """By type, the likeliest fillers for its examples. A word goes to the type that it is likeliest for."""
-    shares = {name: share for name, share in _filler_shares(texts, backbone).items() if name}
+    shares = {name: share for name, share in _filler_shares(texts, backbone, words).items() if name}
     if not shares:
         raise UsageError("`entities.words=fillers` needs examples with entities. Add --examples FILE.")
-    peak, words = torch.stack(list(shares.values())).amax(dim=0), backbone.vocabulary.whole_words
+    peak = torch.stack(list(shares.values())).amax(dim=0)
     best = {name: (share * (share == peak)).topk(min(most, len(words))) for name, share in shares.items()}
     return {name: [words[n] for share, n in zip(*top, strict=True) if share] for name, top in best.items()}
 
 
 @torch.no_grad()
-def _filler_shares(texts: Sequence[Text], backbone: Backbone) -> dict[str, torch.Tensor]:
-    """By type, or "" for none, the mean probability at its examples' masks of each of the whole words."""
-    weight, bias = backbone.output_rows(backbone.vocabulary.whole_words)
+def usual_fillers(texts: Sequence[Text], backbone: Backbone, words: Sequence[str]) -> list[str]:
+    """The likeliest fillers over all candidates: what names in these texts commonly are."""
+    masks = [text.reading.entities.masks[:, 0].cpu() for text in texts if text.reading.entities]
+    if not masks:
+        return []
+    logits = torch.nn.functional.linear(torch.cat(masks)[:_USUAL_MASKS], *backbone.output_rows(words))
+    shares = logits.softmax(dim=1).mean(dim=0)
+    return [words[n] for n in shares.topk(min(_USUAL_FILLERS, len(words))).indices]
+
+
+@torch.no_grad()
+def _filler_shares(
+    texts: Sequence[Text], backbone: Backbone, words: Sequence[str]
+) -> dict[str, torch.Tensor]:
+    """By type, or "" for none, the mean probability at its examples' masks of each of the words."""
+    weight, bias = backbone.output_rows(words)
     masks: dict[str, list[torch.Tensor]] = {}
     for text in texts:
         if text.entities is not None and text.reading.entities:

@@ -9,61 +9,29 @@ from clozetag.encoder.backbone import Backbone
 from clozetag.events.selection import reciprocal_rank_scores
 from clozetag.examples.labelled import Example, Label
 from clozetag.examples.ontology import EventType, name_words
+from clozetag.text.languages import Language, rules_of
 from clozetag.training.lexicon import Lexicon
 from clozetag.training.texts import Text
 
-# No word of these says what happened.
-SMALL_WORDS = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "and",
-        "or",
-        "of",
-        "to",
-        "in",
-        "on",
-        "at",
-        "by",
-        "for",
-        "from",
-        "with",
-        "into",
-        "as",
-        "up",
-        "down",
-        "out",
-        "off",
-        "over",
-        "away",
-        "back",
-        "be",
-        "is",
-        "was",
-        "being",
-        "have",
-        "having",
-        "has",
-        "had",
-        "do",
-        "make",
-        "get",
-        "cause",
-        "event",
-    ]
-)
+SMALL_WORDS = rules_of("en").words.small
 ENOUGH_EXAMPLES = 3
 
 
-def content_words(name: str) -> list[str]:
-    words = name_words(name)
-    return [word for word in words if word not in SMALL_WORDS] or words or [name]
+def content_words(name: str, language: str = "en") -> list[str]:
+    words, small = name_words(name), rules_of(language).words.small
+    return [word for word in words if word not in SMALL_WORDS and word not in small] or words or [name]
 
 
 def action_words(name: str, lexicon: Lexicon) -> list[str]:
     """The words of a name that could be its trigger: `buy` of Commerce_buy, `hiding` of Hiding_objects."""
-    words = content_words(name)
+    rules = lexicon.language.words
+    if whole := rules.translations.get(" ".join(name_words(name))):
+        return [whole]
+    return [rules.native(word, lexicon.is_word) for word in _action_words(name, lexicon)]
+
+
+def _action_words(name: str, lexicon: Lexicon) -> list[str]:
+    words = content_words(name, lexicon.language.code)
     if "and" in name_words(name):
         return words
     if words[0].endswith("ing") and len(words) > 1 and words[0] == name_words(name)[0]:
@@ -71,12 +39,16 @@ def action_words(name: str, lexicon: Lexicon) -> list[str]:
     return [word for word in words if lexicon.is_verb(word) and not word.endswith("s")] or words[-1:]
 
 
+def _as_word(trigger: str, language: Language) -> str:
+    return trigger if language.words.capital_nouns else trigger.lower()
+
+
 def filled_in(
     name: str, type_: EventType, examples: Sequence[Example], lexicon: Lexicon, most: int
 ) -> EventType:
     """Words and keywords that the ontology left out, from the name and the examples' commonest triggers."""
     triggers = Counter(
-        one.text[label.start : label.end].lower()
+        _as_word(one.text[label.start : label.end], lexicon.language)
         for one in examples
         for label in one.events or ()
         if label.type == name
@@ -96,24 +68,23 @@ def seed_triggers(name: str, type_: EventType, examples: Sequence[Example], lexi
     return list(dict.fromkeys([*forms, *lexicon.neighbours(forms)]))
 
 
-def frame(name: str, trigger: str) -> Example:
+def frame(name: str, trigger: str, language: str = "en") -> Example:
     """A sentence around a trigger that the raw text does not hold."""
-    verb = trigger.split()[0]
-    before, after = ("They ", " it last year.") if verb.endswith("ed") else ("The ", " took place last year.")
-    if verb.endswith("ing"):
-        before, after = "They were ", " it last year."
+    suited = next(one for one in rules_of(language).words.frames if one.trigger.search(trigger.split()[0]))
+    before, after = suited.before, suited.after
     return Example(before + trigger + after, events=(Label(name, len(before), len(before) + len(trigger)),))
 
 
 def automatic_words(
-    types: Mapping[str, EventType], texts: Sequence[Text], backbone: Backbone, most: int
+    types: Mapping[str, EventType], texts: Sequence[Text], backbone: Backbone, most: int, language: str
 ) -> dict[str, EventType]:
     """A type with no example keeps its words."""
     taught = [
         (text, text.reading.events) for text in texts if text.origin == "example" and text.reading.events
     ]
     labels = [(text.passage.text, label) for text, _ in taught for label in text.events or ()]
-    if not (words := sorted({text[label.start : label.end].lower() for text, label in labels})):
+    words = sorted({_as_word(text[label.start : label.end], rules_of(language)) for text, label in labels})
+    if not words:
         return dict(types)
     logits = torch.nn.functional.linear(
         torch.stack([read.mask.cpu() for _, read in taught]), *backbone.output_rows(words)

@@ -40,7 +40,7 @@ def _fit_cloze(settings: TrainSettings, material: Material, team: Team) -> Fitte
     backbone = Backbone(settings.encoder.backbone).to(team.device)
     pos_model = pos_model_folder(settings.entities.pos_model) if material.ontology.entities else None
     pos = PosTagger(pos_model) if pos_model else None
-    lexicon = Lexicon(backbone.vocabulary)
+    lexicon = Lexicon(backbone.vocabulary, material.ontology.language)
     design = first_design(settings, material, backbone, lexicon, pos)
     seeds = {
         name: event_words.seed_triggers(name, type_, material.examples, lexicon)
@@ -90,7 +90,8 @@ def _new_heads(design: Design, backbone: Backbone) -> Heads:
 
 
 def _texts(material: Material, seeds: dict[str, list[str]], preparer: Preparer, design: Design) -> list[Text]:
-    frames = [event_words.frame(name, trigger) for name, triggers in seeds.items() for trigger in triggers]
+    language = material.ontology.language
+    frames = [event_words.frame(name, seed, language) for name, some in seeds.items() for seed in some]
     sources: dict[Origin, Sequence[Example]] = {
         "example": material.examples,
         "frame": frames if design.events.evidence else [],

@@ -6,6 +6,8 @@ import torch
 
 from clozetag.encoder.vocabulary import Vocabulary
 from clozetag.encoder.whitening import Whitening
+from clozetag.encoder.words import whole_words
+from clozetag.text.languages import rules_of
 from clozetag.training.stems import stem
 
 # Cosines of whitened embeddings. The first keeps "care" from being a form of "car".
@@ -14,21 +16,29 @@ _NEIGHBOURS = 8
 
 
 class Lexicon:
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Vocabulary, language: str = "en") -> None:
+        self.language = rules_of(language)
+        self.words = whole_words(vocabulary, capital_nouns=self.language.words.capital_nouns)
+        self.is_word = vocabulary.is_word
         self._vocabulary = vocabulary
         self._whitening = Whitening(1, vocabulary.shape.width)
-        self._whitening.fit(vocabulary.word_vectors(vocabulary.whole_words)[:, None])
-        self._table = self._vectors(vocabulary.whole_words)
+        self._whitening.fit(vocabulary.word_vectors(self.words)[:, None])
+        self._table = self._vectors(self.words)
         self._by_stem: dict[str, list[str]] = {}
-        for word in vocabulary.whole_words:
-            self._by_stem.setdefault(stem(word), []).append(word)
+        for word in self.words:
+            self._by_stem.setdefault(self.stem(word), []).append(word)
+
+    def stem(self, word: str) -> str:
+        return stem(word, self.language.code)
 
     def is_verb(self, word: str) -> bool:
-        return any(form.endswith(("ed", "ing")) for form in self.forms(word))
+        endings = tuple(self.language.words.verb_endings)
+        return any(form.endswith(endings) for form in self.forms(word))
 
     def forms(self, word: str) -> list[str]:
         """The word, then its inflections and the nouns made from it."""
-        kin = [other for other in self._by_stem.get(stem(word), ()) if other != word]
+        kin = [other for other in self._by_stem.get(self.stem(word), ()) if other != word]
+        kin += [other for other in self.language.words.kin(word) if other not in kin]
         cosines = (self._vectors(kin) @ self._vectors([word])[0]).tolist()
         return [
             word,
@@ -39,8 +49,8 @@ class Lexicon:
         """Words of other stems whose embeddings are nearest to these words' mean."""
         centre = torch.nn.functional.normalize(self._vectors(words).mean(dim=0), dim=0)
         cosines, indices = (self._table @ centre).topk(min(len(self._table), len(words) + 3 * _NEIGHBOURS))
-        near = [self._vocabulary.whole_words[n] for n in indices[cosines >= _LEAST_FOR_NEIGHBOUR].tolist()]
-        return [word for word in near if stem(word) not in map(stem, words)][:_NEIGHBOURS]
+        near = [self.words[n] for n in indices[cosines >= _LEAST_FOR_NEIGHBOUR].tolist()]
+        return [word for word in near if self.stem(word) not in map(self.stem, words)][:_NEIGHBOURS]
 
     def _vectors(self, words: Sequence[str]) -> torch.Tensor:
         return self._whitening(self._vocabulary.word_vectors(words)[:, None])[:, 0]

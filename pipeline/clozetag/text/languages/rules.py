@@ -1,6 +1,7 @@
 """The form of a language's `rules.yaml`."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
@@ -73,12 +74,36 @@ class WordRules(_Rules):
     """What is taken out of a word before it is stemmed."""
     derived: dict[str, Words] = {}
     """By a word's ending, the endings of its kin."""
+    empty_heads: re.Pattern[str] | None = None
+    """The end of a compound that adds nothing to it."""
+    plural_endings: Words = frozenset()
     respellings: dict[str, str] = {}
     """Letters as they are typed without the language's keyboard, and as they should be."""
     translations: dict[str, str] = {}
     """The language's nouns for English names of types."""
     frames: tuple[Frame, ...]
     """Sentences around a trigger. The first that suits it is taken."""
+
+    def kin(self, word: str) -> list[str]:
+        """Forms that a vocabulary may lack as whole words. Some may not exist."""
+        return [
+            (word if other.startswith(ending) else word.lower()).removesuffix(ending) + other
+            for ending, others in self.derived.items()
+            if word.endswith(ending)
+            for other in sorted(others)
+        ]
+
+    def native(self, word: str, is_word: Callable[[str], bool]) -> str:
+        """A lower-case word of a type's name, as the language writes it. An English one is translated."""
+        if word in self.translations:
+            return self.translations[word]
+        respelled = word
+        for typed, letter in self.respellings.items():
+            respelled = respelled.replace(typed, letter)
+        if not self.capital_nouns:
+            return word
+        spellings = (word.capitalize(), respelled.capitalize(), word, respelled)
+        return next(filter(is_word, spellings), word.capitalize())
 
 
 class Language(_Rules):

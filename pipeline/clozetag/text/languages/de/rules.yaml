@@ -11,7 +11,7 @@ sentences:
   leading: >
     dr prof hr hrn fr frl dipl ing dipl.-ing mag med rer nat phil jur theol habil st hl bzw ca vgl ggf ggfs evtl
     inkl exkl zzgl abzgl bzgl bspw insb insbes sog ehem eigtl geb gest verh gegr stellv stv mind lt gem gg vs
-    z.b d.h u.a z.t v.a i.d.r u.u zb kath ev evang röm engl frz franz.-dt lat griech ital russ dt allg einschl
+    z.b d.h u.a z.t v.a i.d.r u.u zb kath ev evang röm engl frz franz lat griech ital russ dt allg einschl
     mio mrd mill tsd
   either: >
     usw etc usf co inc corp ltd jr jun sen str pl jh jhd jhdt chr abs abt bd bde hrsg hg aufl anm ff az rn
@@ -32,6 +32,89 @@ sentences:
     der die das den dem des eine einer einen einem eines und oder aber sowie von vom im am zum zur für in bei
     als dass seine ihre
 
+candidates:
+  dates:
+    letters:
+      W: '(?:Montag|Dienstag|Mittwoch|Donnerstag|Freitag|Samstag|Sonnabend|Sonntag)(?:morgen|(?:vor|nach)?mittag|abend|nacht)?/.*'
+      M: '(?:Januar|Jänner|Februar|März|April|Mai|Juni|Juli|September|Oktober|November|Dezember)/.*'
+      m: '(?:August|(?:Jan|Febr?|Mär|Apr|Jun|Jul|Aug|Sept?|Okt|Nov|Dez)\.)/.*'   # not by themselves
+      D: '(?:[0-2]?\d|3[01])\./.*'
+      d: '(?:[0-2]?\d|3[01])/.*'
+      Y: '(?:1\d|20)\d\d/.*'
+      T: '(?: (?i:heute|(?:vor)?gestern|übermorgen) | morgen | (?:[0-2]?\d|3[01])\.(?:0?\d|1[0-2])\.(?:\d\d){0,2}
+           | \d{4}-\d\d-\d\d | (?:1\d|20)\d\d[–/-](?:\d\d){1,2} | (?:\d\d)?\d0er-?[Jj]ahren? )/.* | Morgen/ADV/.*'
+      Z: '(?:(?:\d\d)?\d0er|\p{L}+ziger)/.*'
+      N: '(?:\d{1,4}/.*|\p{L}+/NUM/.*|(?:einem|einer|wenigen|einigen)/.*)'
+      L: '(?i:letzte|nächste|vergangene|kommende|vorige|diese)[nmrs]?/.*'
+      J: 'Jahren?/.*'
+      C: 'Jahrhunderts?/.*'
+      U: '(?:Woche|Wochenende|Monats?|Jahr(?:es)?|Quartals?|Frühjahr|Frühling|Sommer|Herbst|Winter)/.*'
+      u: '(?:Tagen?|Wochen|Monaten?|Jahrzehnten?)/.*'
+      A: '(?:Anfang|Mitte|Ende)/.*'
+      v: '[Vv]or/.*'
+      i: '[Ii]m/.*'
+      e: '(?:Euro|Dollar|Franken|Menschen|Personen|Mitarbeiter\w*|Stellen|Kilometer|Meter|Tonnen|[€$%])/.*'
+      ',': ',/.*'
+      '.': '\./.*'
+      '-': '[-–]/.*'
+    pattern: >
+      (?<it> (?:W,?)? (?:D-?)? (?:D|d\.) [Mm] Y? | Y-d-d | A[Mm]Y? | [Mm]Y | (?<=i)m | (?:D|d\.)C | ZJ | L[UWMC]
+           | v[Nd][UuJ] | A?Y(?![euJ]) | [WMT] )
+  proper_nouns:
+    letters:
+      # Titles, months and days, addresses and markup are part of no name.
+      ' ': '(?: (?:Dr|Prof|Hr|Fr|Mr|Mrs|Ms)\.? | Herrn? | Frau | Sir | Lord | Präsident(?:in|en)? | Professor(?:in)? | König(?:in|s)?
+             | Kaiser | Papst | Prinz(?:essin)? | General | Euro | Dollar | Uhr | (?:www\.|http).* | .*[_@<>=].* )/.*'
+      F: '(?:AG|GmbH|SE|KG|KGaA|OHG|eG|e\.V\.?|(?:Inc|Ltd|Corp|Co)\.?|[IVX]{1,4}\.)/.*'
+      # A hyphen makes a common noun of a name: SPD-Chef.
+      n: '.*-\p{Lu}\p{Ll}{2,}/\w+/NOUN\^?'
+      # Nouns that open a body's or place's name, and those that are a name by themselves.
+      H: '(?:Universität|Hochschule|Institut|Bank|Bundesamt|Bundesagentur|\p{L}*[Mm]inisterium|Akademie|Museum|Stiftung
+             |Republik|Golf|Bündnis|Zentrum|Gesellschaft|Organisation)/.*'
+      S: '(?:Bundes(?:tag|rat|wehr|bank|liga|gerichtshof|verfassungsgericht|kriminalamt|kartellamt|republik)(?:e?s)?|Grünen)/.*'
+      N: '(?:\p{Lu}|\p{Ll}+-?\p{Lu})[\w&.''’+\p{M}-]*/PROPN/.* | \p{Lu}[\p{Lu}\d&]+s?/(?:NOUN|X)/.* | \p{Lu}\p{L}+/X/X | (?:St|\p{Lu})\./.*'
+      # An adjective has its capital within a name (Vereinte Nationen), unless it is a place's (Berliner Polizei).
+      A: '\p{Lu}\p{Ll}+(?:e[nms]?|ischer)/ADJ/ADJ | (?:Deutsche|Europäische|Vereinten?|Vereinigte|Internationale)[nrs]?/.*'
+      c: '\p{Lu}.*/NOUN/.*'
+      p: '(?:van|de|del|della|di|da|dos|du|la|le|al|el|bin|ibn|of|the|&)/.*'
+      v: 'von/.*'
+      d: 'de[rn]/.*'
+      f: 'für/.*'
+      u: 'und/.*'
+      a: '\p{Ll}+/ADJ/.*'
+      '1': '1\./.*'
+      '-': '[-/]/.*'
+    pattern: >
+      (?: H f [aA]? [cN] (?:uc)? | A{1,3} [cHSN] | H?1? N (?: (?:p{1,2}|v?d(?<=[vp]d))? N ){0,8} | S | c(?=F) ) (?:p?F){0,3}
+  numerals:
+    letters:
+      '9': '\d[\d.,]*(?<!\.)/.* | [^/]+/NUM/.*(?<!\./NUM/.*)'
+      n: '(?:Million(?:en)?|Milliarden?|Billion(?:en)?|Mio\.?|Mrd\.?|Tausende?n?|Hunderte?n?|Dutzende?n?)/.*'
+      '%': '(?:Prozent|Euro|(?:US-)?Dollar|Franken|Pfund|Cent|EUR|USD|CHF|%)/.*'
+      $: '[$€£]/.*'
+    pattern: '\$?(?:9{1,4}n{0,2}|n{1,2})[%$]?'
+  ordinals:
+    letters:
+      o: '\d{1,3}\./.* | (?i:(?:ers|zwei|drit|vier|fünf|sechs|sieb|ach|neun|\p{L}*zehn|elf|zwölf|\p{L}+[zß]igs|hunderts)te[nmrs]?)/(?!VERB).*'
+    pattern: o
+  # Compounds are one word, so a term is a noun alone.
+  noun_phrases:
+    letters:
+      ' ': '(?:Ding|Dinge|Sache|Art|Teil|Beispiel|Fall|Zeit|Tage?n?|Wochen?|Monate?n?|Jahre?[ns]?|Uhr|Mal|Ende|Anfang|Menschen
+             |Leute|Prozent|Million(?:en)?|Milliarden?)/.*'
+      n: '\p{Lu}[\w\p{M}-]+/(?:NOUN/.*|\w+/NOUN\^?)'
+    pattern: n
+
+class_kinds:
+  dates: Datum
+  numerals: Zahl
+  ordinals: Ordnungszahl
+  noun_phrases: Krankheit Tier Lebensmittel Währung Titel Ding
+
+# Both are model-written, and no report of fact.
+plain_text: plain.txt
+news_text: news.jsonl
+
 words:
   capital_nouns: true
   small: >
@@ -43,7 +126,41 @@ words:
   derived:
     ung: ungen en t te
     tion: tionen
+  empty_heads: '(?<=\w{3})(?:namen?|bezeichnung(?:en)?|angaben?)$'
+  plural_endings: e en n s er es nen
   respellings: {ae: ä, oe: ö, ue: ü}
+  translations: {
+    person: Person, per: Person, people: Person, human: Mensch, politician: Politiker, writer: Autor,
+    author: Autor, researcher: Forscher, scientist: Wissenschaftler, athlete: Sportler, player: Spieler,
+    musician: Musiker, singer: Sänger, actor: Schauspieler, artist: Künstler, location: Ort, place: Ort,
+    loc: Ort, gpe: Ort, country: Land, city: Stadt, town: Stadt, region: Region, river: Fluss, mountain: Berg,
+    facility: Gebäude, building: Gebäude, organization: Organisation, organisation: Organisation,
+    org: Organisation, company: Unternehmen, business: Unternehmen, brand: Marke, club: Verein, party: Partei,
+    agency: Behörde, court: Gericht, university: Universität, school: Schule, group: Gruppe,
+    newspaper: Zeitung, magazine: Zeitschrift, publication: Zeitung, product: Produkt, device: Gerät,
+    vehicle: Fahrzeug, car: Auto, ship: Schiff, weapon: Waffe, work: Werk, book: Buch, novel: Roman,
+    poem: Gedicht, movie: Film, song: Lied, show: Sendung, game: Spiel, event: Ereignis, battle: Schlacht,
+    war: Krieg, competition: Wettbewerb, conference: Konferenz, storm: Sturm, miscellaneous: Sonstiges,
+    misc: Sonstiges, nationality: Nationalität, language: Sprache, award: Preis, prize: Preis, law: Gesetz,
+    treaty: Vertrag, disease: Krankheit, drug: Medikament, chemical: Chemikalie, gene: Gen, currency: Währung,
+    animal: Tier, plant: Pflanze, food: Lebensmittel, title: Titel, job: Beruf, technology: Technologie,
+    method: Methode, date: Datum, time: Zeit, year: Jahr, number: Zahl, numeral: Zahl, cardinal: Zahl,
+    quantity: Menge, amount: Betrag, money: Geld, price: Betrag, percent: Prozent, percentage: Prozent,
+    ordinal: Ordnungszahl, firmen: Firma, städte: Stadt, länder: Land, flüsse: Fluss, bücher: Buch,
+    daten: Datum,
+    acquisition: Übernahme, takeover: Übernahme, merger: Fusion, purchase: Kauf, buy: Kauf, sale: Verkauf,
+    sell: Verkauf, investment: Investition, bankruptcy: Insolvenz, layoff: Entlassung, layoffs: Entlassung,
+    dismissal: Entlassung, hiring: Einstellung, appointment: Ernennung, resignation: Rücktritt,
+    election: Wahl, vote: Abstimmung, meeting: Treffen, visit: Besuch, agreement: Einigung, strike: Streik,
+    demonstration: Demonstration, attack: Angriff, death: Tod, killing: Tötung, murder: Mord,
+    injury: Verletzung, arrest: Festnahme, lawsuit: Klage, trial: Prozess, conviction: Verurteilung,
+    sentencing: Verurteilung, investigation: Ermittlung, fine: Geldstrafe, theft: Diebstahl, robbery: Raub,
+    fraud: Betrug, accident: Unfall, crash: Absturz, fire: Brand, flood: Hochwasser, earthquake: Erdbeben,
+    disaster: Katastrophe, natural disaster: Katastrophe, outbreak: Ausbruch, outage: Ausfall,
+    recall: Rückruf, launch: Einführung, release: Veröffentlichung, opening: Eröffnung, closure: Schließung,
+    founding: Gründung, approval: Zulassung, ban: Verbot, birth: Geburt, marriage: Hochzeit,
+    data breach: Datenleck, cyberattack: Hackerangriff,
+  }
   frames:
     - {trigger: '^[A-ZÄÖÜ].*(?:ung|ion|e|heit|keit|schaft|wahl|Wahl|enz)$', before: "Die ", after: " fand im letzten Jahr statt."}
     - {trigger: '^[A-ZÄÖÜ].*(?:ungen|ionen|men|len)$', before: "Die ", after: " fanden im letzten Jahr statt."}
