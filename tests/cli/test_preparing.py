@@ -78,3 +78,9 @@ def test_checks_exit_status(run, tmp_path):
     assert run("check o.yaml --strict")[0] == 2
     status, out, _ = run("check o.yaml --examples missing.jsonl --json")
     assert status == 2 and json.loads(out)["errors"][0]["file"] == "missing.jsonl"
+
+
+def test_check_refuses_a_language_that_train_would(run, tmp_path):
+    (tmp_path / "o.yaml").write_text("entities: [ville]\nlanguage: fr")
+    status, out, _ = run("check o.yaml")
+    assert status == 2 and "o.yaml, line 2" in out and "entities.pos_model" in out

@@ -1,7 +1,7 @@
 """`clozetag check`, and the same checks before training."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from pydantic import BaseModel
 
@@ -13,6 +13,7 @@ from clozetag.checking.suggestions import Suggestion, suggestions
 from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import UsageError
 from clozetag.examples.labelled import SECTIONS
+from clozetag.examples.ontology import Ontology
 
 logger = logging.getLogger(__name__)
 
@@ -32,9 +33,19 @@ class Checked(BaseModel):
 
 
 def check(
-    ontology: str, examples: str | None, dev: str | None, corpus: Sequence[str], reading: ReadSettings
+    ontology: str,
+    examples: str | None,
+    dev: str | None,
+    corpus: Sequence[str],
+    reading: ReadSettings,
+    check_settings: Callable[[Ontology], None] = lambda _: None,
 ) -> Checked:
+    """`check_settings` raises a UsageError if training's settings do not suit the ontology."""
     inputs = Inputs(ontology, examples, dev, corpus, reading)
+    try:
+        check_settings(inputs.ontology)
+    except UsageError as error:
+        inputs.errors.append(inputs.in_ontology("settings", str(error), "language"))
     kin, counts = Kin(inputs.corpus, inputs.ontology.language), types.mention_counts(inputs)
     events, entities = ({name: counts[s, name] for name in getattr(inputs.ontology, s)} for s in SECTIONS)
     return Checked(

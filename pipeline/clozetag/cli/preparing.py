@@ -1,5 +1,6 @@
 """The commands that come before training. Each imports its work late, to keep `--help` quick."""
 
+import functools
 import json
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any
@@ -132,12 +133,20 @@ def check(
     """
     from clozetag.checking import run
     from clozetag.settings.loading import load_settings
+    from clozetag.training.recipes import check_language
     from clozetag.training.settings import TrainSettings
 
     paths, overrides = split_arguments(arguments)
     files = {"ontology": at_most_one(paths, "ontology"), "examples": examples, "corpus": corpus or None}
     given = load_settings(TrainSettings, config, overrides, {**files, "dev": dev, "output": "not written"})
-    checked = run.check(given.ontology, given.examples, given.dev, given.corpus, given)
+    checked = run.check(
+        given.ontology,
+        given.examples,
+        given.dev,
+        given.corpus,
+        given,
+        functools.partial(check_language, given),
+    )
     if as_json:
         print(json.dumps(checked.model_dump()))
     else:
