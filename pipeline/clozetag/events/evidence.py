@@ -15,6 +15,8 @@ ALONE, IN_CONTEXT = 0, 1
 # word alone, the same in context, and the likest of the type's own words.
 _LIKENESS_PRIOR = (3.0, 3.0, 2.5, 4.0, 5.0)
 _BIAS_PRIOR = -10.0
+# A handful of triggers cannot pin down a weight for each dimension, so these are held tighter than others.
+_PENALTY = 5.0
 
 
 class Exemplars(nn.Module):
@@ -84,4 +86,6 @@ class Evidence(nn.Module):
         return nn.functional.pad((3 * likest - 1).clamp(0, 1), (1, 0))
 
     def penalty(self) -> Tensor:
-        return self.by_type.square().sum() + self.shared.square().sum() + self.likeness.square().sum()
+        return _PENALTY * sum(
+            weights.square().sum() for weights in (self.by_type, self.shared, self.likeness)
+        )

@@ -24,7 +24,10 @@ from clozetag.training.texts import Library, Text
 _SENTENCES_A_SEED = 2
 _EXEMPLARS_A_TYPE = 32
 # Raw text holds events too. A word's doubt grows with its frequency only up to this, in labelled words.
-_MOST_DOUBT, _MOST_DOUBT_OF_TRIGGER = 4.0, 1.0
+_MOST_DOUBT, _MOST_DOUBT_OF_TRIGGER = 8.0, 1.0
+# Examples are picked for their events, so more of them say nothing of how common events are. The raw text's
+# weight keeps pace with them, from this many mentions a type up to this factor.
+_USUAL_MENTIONS, _MOST_PACE = 5, 3.0
 _MOST_RAW_WEIGHT = 0.5
 
 
@@ -81,6 +84,8 @@ class EventCourse:
         known = {stem(lesson.words[n]) for lesson in self._taught for _, n in lesson.heads()}
         counts = Counter(stem(word) for lesson in raw for word in lesson.words)
         weight = min(_MOST_RAW_WEIGHT, raw_weight / max(len(raw), 1))
+        mentions = sum(len(one.text.events or ()) for one in lessons if one.text.origin == "example")
+        pace = min(max(mentions / len(self._types) / _USUAL_MENTIONS, 1), _MOST_PACE)
         for lesson in (*self._taught, *self._raw):
             lesson.targets = torch.zeros(len(lesson.words), 1 + len(self._types))
             if lesson.text.origin in ("example", "frame"):
@@ -88,7 +93,7 @@ class EventCourse:
             else:
                 stems = map(stem, lesson.words)
                 doubts = [(_MOST_DOUBT_OF_TRIGGER if s in known else _MOST_DOUBT) / counts[s] for s in stems]
-                lesson.targets[:, 0] = torch.tensor(doubts).clamp(max=weight)
+                lesson.targets[:, 0] = pace * torch.tensor(doubts).clamp(max=weight)
             for first, last in (span for spans in lesson.triggers.values() for span in spans):
                 lesson.targets[first:last, 0] = 0
             for type_, n in lesson.heads():
