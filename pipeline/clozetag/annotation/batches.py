@@ -1,5 +1,7 @@
 """What passes between the driver and whatever tags for it."""
 
+import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
@@ -15,6 +17,15 @@ class Batch:
     """source, doc_id, text_hash and text."""
     chars: int
     store_text: bool
+
+    @classmethod
+    def of(cls, rows: Sequence[tuple[str, ...]], chars: int, store_text: bool) -> "Batch":
+        import pyarrow as pa
+
+        from clozetag.output.schemas import table_of
+
+        schema = pa.schema(dict.fromkeys(["source", "doc_id", "text_hash", "text"], pa.string()))
+        return cls(secrets.randbits(63), table_of(rows, schema), chars, store_text)
 
 
 @dataclass(frozen=True)

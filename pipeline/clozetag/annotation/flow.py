@@ -2,11 +2,9 @@
 
 import contextlib
 import dataclasses
-import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from clozetag.annotation.batches import Batch, Pool, Tagged
@@ -16,10 +14,7 @@ from clozetag.annotation.tally import Tally
 from clozetag.output.fold import fold
 from clozetag.output.journal import Journal
 from clozetag.output.records import Entry, Part
-from clozetag.output.schemas import table_of
 from clozetag.output.writer import Writer
-
-TEXTS = pa.schema(dict.fromkeys(["source", "doc_id", "text_hash", "text"], pa.string()))
 
 # A batch takes about this long: Ray's cost for each is then slight, and a crash repeats little.
 BATCH_SECONDS = 2.0
@@ -104,7 +99,7 @@ class Flow:
 
     def _batch(self, rows: list[tuple[str, ...]], size: int) -> Batch:
         self._unsent -= size
-        return Batch(secrets.randbits(63), table_of(rows, TEXTS), size, self._writer.state.store_text)
+        return Batch.of(rows, size, self._writer.state.store_text)
 
     def _batch_size(self) -> float:
         """Batches shrink towards the end, so that the actors finish together."""

@@ -4,7 +4,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from clozetag.cli import choosing, inspecting, models, nights, preparing
+from clozetag.cli import choosing, distilling, inspecting, models, nights, preparing
 from clozetag.cli.exits import run_command
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ for command in (
     models.tag,
     models.train,
     models.evaluate,
+    distilling.distill,
     nights.annotate,
     nights.status,
     nights.verify,

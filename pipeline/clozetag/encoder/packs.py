@@ -59,6 +59,13 @@ def joined_pack(text: Ints, prompt: Prompt, opening: int, closing: int) -> Pack:
     return Pack(ids, np.arange(len(ids)), np.zeros_like(ids), masks, len(text))
 
 
+def masked_pack(text: Ints, places: Ints, mask: int, opening: int, closing: int) -> Pack:
+    """The text alone, with blanks at these places."""
+    ids = np.array([opening, *text.tolist(), closing], dtype=np.int64)
+    ids[1 + places] = mask
+    return Pack(ids, np.arange(len(ids)), np.zeros_like(ids), 1 + places, len(text))
+
+
 @dataclass(frozen=True, slots=True)
 class Batch:
     """Packs padded to one length."""

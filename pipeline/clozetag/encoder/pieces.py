@@ -1,5 +1,6 @@
 """Text to word pieces, with offsets into the text as given."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,6 +59,11 @@ class Splitter:
         if not words:
             return []
         return self._tokenizer.encode(words if attached else " " + words, add_special_tokens=False).ids
+
+    def word_ids(self, words: Sequence[str]) -> list[list[int]]:
+        """The pieces of many short words without white space, at once."""
+        spaced = [" " + word for word in words]
+        return [one.ids for one in self._tokenizer.encode_batch_fast(spaced, add_special_tokens=False)]
 
 
 def _readable(text: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import accumulate, chain
 
+import numpy as np
 import torch
 from pydantic import BaseModel
 from tokenizers import Tokenizer
@@ -43,7 +44,7 @@ class Vocabulary:
         splitter = Splitter(tokenizer)
         self.split = splitter.split
         self.ids = lru_cache(maxsize=100_000)(splitter.ids)
-        self._tokenizer = tokenizer
+        self.tokenizer = self._tokenizer = tokenizer
 
     def can_ask(self, template: str) -> bool:
         """An autoregressive model sees nothing after the blank, so only punctuation may stand there."""
@@ -72,25 +73,36 @@ class Vocabulary:
 
     def word_vectors(self, words: Sequence[str], table: Tensor | None = None) -> Tensor:
         """[words, width]: the mean of each word's pieces' rows of `table`, by default the embeddings."""
-        pieces = [self.ids(word) for word in words]
-        starts = torch.tensor([0, *accumulate(map(len, pieces))])
-        ids = torch.tensor(list(chain.from_iterable(pieces)), dtype=torch.long)
-        rows = (self.embeddings if table is None else table)[ids].float()
-        return torch.nn.functional.embedding_bag(
-            torch.arange(len(ids)), rows, starts, mode="mean", include_last_offset=True
-        )
+        return mean_rows(self.embeddings if table is None else table, [self.ids(word) for word in words])
 
     def is_word(self, word: str) -> bool:
         """Whether the backbone knows it as one piece."""
         return len(self.ids(word)) == 1
 
+    def piece_texts(self) -> list[str]:
+        """By id, each piece as it reads: after a space if it begins a word. A special piece is empty."""
+        # Tokenizers mark a word's beginning in different ways, and show it only after another piece.
+        before = self.ids("a")
+        pairs = [[*before, index] for index in range(self.tokenizer.get_vocab_size())]
+        skipped = len(self.tokenizer.decode(before))
+        return [text[skipped:] for text in self.tokenizer.decode_batch(pairs)]
+
     @cached_property
     def whole_words(self) -> list[str]:
         """The lower-case words that are one piece."""
-        decoded = self._tokenizer.decode_batch([[i] for i in range(self._tokenizer.get_vocab_size())])
-        stripped = (word.strip() for word in decoded)
+        stripped = map(str.strip, self.piece_texts())
         return [
             word
             for index, word in enumerate(stripped)
             if len(word) > 2 and word.isalpha() and word.islower() and self.ids(word) == [index]
         ]
+
+
+def mean_rows(table: Tensor, groups: Sequence[Sequence[int]]) -> Tensor:
+    """[groups, width], in fp32. An empty group gives zeros."""
+    starts = torch.tensor([0, *accumulate(map(len, groups))])
+    ids = torch.from_numpy(np.fromiter(chain.from_iterable(groups), np.int64))
+    rows = table[ids].float()
+    return torch.nn.functional.embedding_bag(
+        torch.arange(len(ids)), rows, starts, mode="mean", include_last_offset=True
+    )

@@ -1,7 +1,7 @@
 """All that a model is apart from its weights. It is stored whole, so no later default can change it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from pydantic import BaseModel
 
@@ -24,8 +24,12 @@ class Scale(BaseModel, frozen=True):
     def score(self, odds: float) -> float:
         return 0.5 + 0.5 * math.tanh((self.slope * odds + self.shift) / 2)
 
+    def cut(self, threshold: float | None) -> float:
+        """The least score for a type with this threshold of its own."""
+        return self.threshold if threshold is None else threshold
+
     def least_odds(self, threshold: float | None) -> float:
-        least = self.threshold if threshold is None else threshold
+        least = self.cut(threshold)
         if least in (0, 1):
             return math.inf if least else -math.inf
         return (math.log(least / (1 - least)) - self.shift) / self.slope
@@ -47,6 +51,19 @@ class Design(BaseModel, frozen=True):
     def with_types(self, **sections: Mapping[str, EventType | EntityType]) -> "Design":
         """With the ontology's `events` or `entities` replaced."""
         return self.model_copy(update={"ontology": self.ontology.model_copy(update=sections)})
+
+    def with_thresholds(self, change: Callable[[float], float]) -> "Design":
+        """With every type given a threshold of its own: its present one, changed."""
+        sections = {"events": self.event_scale, "entities": self.entity_scale}
+        return self.with_types(
+            **{
+                section: {
+                    name: type_.model_copy(update={"threshold": change(scale.cut(type_.threshold))})
+                    for name, type_ in getattr(self.ontology, section).items()
+                }
+                for section, scale in sections.items()
+            }
+        )
 
     @property
     def layers(self) -> list[int]:

@@ -6,6 +6,7 @@ heads.safetensors
 backbone/           as transformers saves it, with the peaks that int8 needs
 pos/                the spaCy pipeline, if there are entity types
 hybrid/             the supervised tagger and the whole output layer, if it is a hybrid
+student/            in a distilled model, in place of the four above
 card.json           how it was trained, and its scores; no part of model_id
 """
 
@@ -26,6 +27,7 @@ from clozetag.errors import ClozetagError
 from clozetag.model.design import Design
 from clozetag.model.heads import Heads
 from clozetag.model.manifest import BACKBONE, CARD, DESIGN, HEADS, HYBRID, MANIFEST_FILE, POS, Manifest
+from clozetag.model.student import StudentDesign
 from clozetag.text.pos_model import copy_pos_model
 
 
@@ -49,21 +51,26 @@ def write_weights(
         copy_pos_model(pos_model, folder / POS)
     if hybrid:
         hybrid.cpu().save(folder / HYBRID)
-    for file in folder.rglob("*.safetensors"):  # They are written for their owner alone.
-        file.chmod((folder / BACKBONE / "config.json").stat().st_mode)
 
 
-def write_design(folder: Path, design: Design, card: Card) -> Manifest:
+def write_design(folder: Path, design: Design | StudentDesign, card: Card) -> Manifest:
     """Completes a folder that has its weights."""
     (folder / DESIGN).write_text(design.model_dump_json(indent=1), encoding="utf-8")
-    (folder / CARD).write_text(card.model_dump_json(indent=1), encoding="utf-8")
+    write_card(folder, card)
+    for file in folder.rglob("*.safetensors"):  # They are written for their owner alone.
+        file.chmod((folder / DESIGN).stat().st_mode)
     manifest = Manifest(
+        kind="student" if isinstance(design, StudentDesign) else "cloze",
         model_id=_fingerprint(folder),
         event_types=list(design.ontology.events),
         entity_types=list(design.ontology.entities),
     )
     (folder / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
     return manifest
+
+
+def write_card(folder: Path, card: Card) -> None:
+    (folder / CARD).write_text(card.model_dump_json(indent=1), encoding="utf-8")
 
 
 def read_design(folder: Path) -> Design:
@@ -84,7 +91,7 @@ def read_heads(folder: Path, design: Design) -> Heads:
 def reading(folder: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError, SafetensorError) as error:
+    except (OSError, RuntimeError, ValueError, SafetensorError) as error:
         cause = str(error).splitlines()[0]
         raise ClozetagError(f"The model at {folder} is damaged: {cause}. Copy or train it again.") from error
 

@@ -9,9 +9,9 @@ from clozetag.errors import UsageError
 
 MANIFEST_FILE = "clozetag.json"
 DESIGN, HEADS, BACKBONE, POS, CARD = "design.json", "heads.safetensors", "backbone", "pos", "card.json"
-HYBRID = "hybrid"
-MODEL_ENTRIES = {MANIFEST_FILE, DESIGN, HEADS, BACKBONE, POS, CARD, HYBRID}
-FORMAT_VERSION = 1
+HYBRID, STUDENT = "hybrid", "student"
+MODEL_ENTRIES = {MANIFEST_FILE, DESIGN, HEADS, BACKBONE, POS, CARD, HYBRID, STUDENT}
+FORMAT_VERSION = 2
 
 
 class Manifest(BaseModel):

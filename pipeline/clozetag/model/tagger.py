@@ -14,6 +14,7 @@ from clozetag.model import folder as files
 from clozetag.model.cloze import Cloze
 from clozetag.model.manifest import Manifest
 from clozetag.model.references import resolve_model
+from clozetag.model.student import Student
 
 # How far `tag` reads ahead.
 _GROUP_TEXTS, _GROUP_CHARS = 512, 100_000
@@ -24,7 +25,7 @@ class Tagger:
 
     manifest: Manifest
 
-    def __init__(self, model: Cloze) -> None:
+    def __init__(self, model: Cloze | Student) -> None:
         self._model = model
 
     @classmethod
@@ -48,10 +49,14 @@ class Tagger:
         folder, place = resolved.folder, choose_device(device)
         if threads:
             torch.set_num_threads(threads)
+            os.environ.setdefault(
+                "RAYON_NUM_THREADS", str(threads)
+            )  # The tokenizer's, if it has made none yet.
         with files.reading(folder):
             if runtime == "auto" and place.type == "cpu":
                 runtime = files.read_card(folder).cpu_runtime
-            tagger = cls(Cloze.load(folder, cast(RuntimeName, runtime), place))
+            kind = Student if resolved.manifest.kind == "student" else Cloze
+            tagger = cls(kind.load(folder, cast(RuntimeName, runtime), place))
         tagger.manifest = resolved.manifest
         return tagger
 

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import regex
+from numpy.typing import NDArray
 
 from clozetag.document import Span
 
@@ -21,6 +23,7 @@ _WORD = regex.compile(
     """,
     regex.VERBOSE | regex.V1,
 )
+_KEPT_WORD = regex.compile(f"({_WORD.pattern})", _WORD.flags)
 
 
 class Word(NamedTuple):
@@ -38,3 +41,10 @@ class Word(NamedTuple):
 def word_spans(sentence: str) -> list[Span]:
     """Words and punctuation marks, in order. Hyphens and 's stand alone; invisible characters are no word."""
     return [match.span() for match in _WORD.finditer(sentence)]
+
+
+def split_words(text: str) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
+    """The words of `word_spans` with their starts and ends, in half the time on a long text."""
+    parts = _KEPT_WORD.split(text)  # What lies between words, and words, in turn.
+    ends = np.fromiter(map(len, parts), np.int64, len(parts)).cumsum()
+    return parts[1::2], ends[:-1:2], ends[1::2]

@@ -14,7 +14,7 @@ from clozetag.training.team import Team
 
 # These matrices are as wide as the backbone's, or come from it.
 _SLOW = ("backbone.", "verbalizer.weight", "verbalizer.bias", ".query.", ".key.")
-_WEIGHT_DECAY, _GRADIENT_NORM = 1e-5, 1.0
+_GRADIENT_NORM = 1.0
 _LOGGED_ROUNDS = 10
 
 
@@ -54,7 +54,12 @@ class _Objective(nn.Module):
 
 
 def optimize(
-    weights: nn.Module, tasks: Sequence[Task], settings: FitSettings, seed: int, team: Team
+    weights: nn.Module,
+    tasks: Sequence[Task],
+    settings: FitSettings,
+    seed: int,
+    team: Team,
+    decay: float = 1e-5,
 ) -> list[dict[str, float]]:
     """Fits `weights`, from the team's checkpoint if it has one. Returns the losses, by round."""
     tasks = [task for task in tasks if any(map(len, task.pools))]
@@ -65,9 +70,7 @@ def optimize(
         [v for name, v in learning.items() if any(map(name.count, _SLOW)) == kind] for kind in (True, False)
     )
     rates = settings.backbone_rate, settings.head_rate
-    optimizer = torch.optim.AdamW(
-        [{"params": slow}, {"params": fast}], weight_decay=_WEIGHT_DECAY, fused=True
-    )
+    optimizer = torch.optim.AdamW([{"params": slow}, {"params": fast}], weight_decay=decay, fused=True)
     first, history = 0, []
     if state := team.saved():
         weights.load_state_dict(state["weights"], strict=False)

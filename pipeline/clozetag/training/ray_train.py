@@ -1,4 +1,4 @@
-"""The Ray Train shell around `fit`: data-parallel workers, checkpoints and restarts."""
+"""The Ray Train shell around a fit: data-parallel workers, checkpoints and restarts."""
 
 import tempfile
 from collections.abc import Callable, Sequence
@@ -17,10 +17,7 @@ from clozetag import storage
 from clozetag.cluster.session import joins_cluster
 from clozetag.cluster.torch_backend import torch_config
 from clozetag.errors import ClozetagError, UsageError
-from clozetag.training.fitting import fit
-from clozetag.training.material import Material
-from clozetag.training.settings import TrainSettings
-from clozetag.training.team import Team
+from clozetag.training.team import Crew, Team, Work
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -79,31 +76,28 @@ def _moved(value: Any, device: torch.device) -> Any:
 
 @dataclass(frozen=True)
 class _Work:
-    settings: TrainSettings
-    material: Material
+    work: Work
     threads: int
 
     def __call__(self) -> None:
         torch.set_num_threads(self.threads)
         team = RayTeam()
         try:
-            fitted = fit(self.settings, self.material, team)
+            save = self.work(team)
         except UsageError as error:
             # Ray would restart the workers for it, and wrap it in tracebacks.
             team.report(lambda folder: (folder / _STATE).with_suffix(".txt").touch(), {"refusal": str(error)})
         else:
-            team.report(fitted.save, {})
+            team.report(save, {})
 
 
-def fit_on_ray(
-    settings: TrainSettings, material: Material, checkpoints: str, name: str, folder: Path
-) -> None:
+def fit_on_ray(work: Work, crew: Crew, checkpoints: str, name: str, folder: Path) -> None:
     """Writes the fitted model into `folder`. A run of this `name` under `checkpoints` is resumed."""
-    scaling, threads = _scaling(settings)
+    scaling, threads = _scaling(crew)
     filesystem, path = storage.filesystem(checkpoints)
-    work = _Work(settings, material, threads)
+    on_worker = _Work(work, threads)
     trainer = ray.train.torch.TorchTrainer(
-        lambda: work(),
+        lambda: on_worker(),
         torch_config=torch_config(),
         scaling_config=scaling,
         run_config=ray.train.RunConfig(
@@ -112,7 +106,7 @@ def fit_on_ray(
             storage_filesystem=None
             if storage.scheme(checkpoints) == "file"
             else PyFileSystem(FSSpecHandler(filesystem)),
-            failure_config=ray.train.FailureConfig(max_failures=settings.fit.restarts),
+            failure_config=ray.train.FailureConfig(max_failures=crew.restarts),
             checkpoint_config=ray.train.CheckpointConfig(num_to_keep=1),
         ),
     )
@@ -128,15 +122,15 @@ def fit_on_ray(
     result.checkpoint.to_directory(str(folder))
 
 
-def _scaling(settings: TrainSettings) -> tuple[ray.train.ScalingConfig, int]:
+def _scaling(crew: Crew) -> tuple[ray.train.ScalingConfig, int]:
     """The workers' claims, and the threads of each."""
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     gpus = int(sum(node.get("GPU", 0) for node in nodes))
-    if settings.device == "cuda" or (settings.device == "auto" and gpus):
+    if crew.device == "cuda" or (crew.device == "auto" and gpus):
         if not gpus and not joins_cluster():
             raise UsageError("There is no GPU here. Set `device` to auto or cpu.")
-        return ray.train.ScalingConfig(num_workers=settings.workers or max(gpus, 1), use_gpu=True), 1
-    workers, cpus = settings.workers or 1, [int(node.get("CPU", 0)) for node in nodes]
+        return ray.train.ScalingConfig(num_workers=crew.workers or max(gpus, 1), use_gpu=True), 1
+    workers, cpus = crew.workers or 1, [int(node.get("CPU", 0)) for node in nodes]
     threads = next((n for n in range(max(cpus), 0, -1) if sum(count // n for count in cpus) >= workers), 0)
     # With fewer cores than workers they share them, rather than wait for ever.
     claim = min(threads, _MOST_THREADS) or (0.5 / workers if sum(cpus) else 1)

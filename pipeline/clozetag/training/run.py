@@ -1,10 +1,8 @@
 """`clozetag train`."""
 
-import contextlib
-import glob
-import hashlib
-import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -13,15 +11,18 @@ from pydantic import BaseModel
 from clozetag import storage
 from clozetag.cluster.paths import lasting_path
 from clozetag.cluster.scratch import scratch_folder
-from clozetag.cluster.session import ray_session
-from clozetag.errors import UsageError
+from clozetag.examples.labelled import load_examples
 from clozetag.model.manifest import read_manifest
 from clozetag.reporting.plots import precision_recall_plot, reliability_plot
 from clozetag.reporting.terminal import err
 from clozetag.tracking.runs import tracked_run
+from clozetag.training.finishing import finish
+from clozetag.training.fitting import fit
 from clozetag.training.material import Material, gather
 from clozetag.training.publishing import check_target, publish
+from clozetag.training.resuming import fit_resumably, remove_checkpoints
 from clozetag.training.settings import TrainSettings
+from clozetag.training.team import Crew, Team
 
 
 class TrainSummary(BaseModel):
@@ -36,18 +37,16 @@ def train(settings: TrainSettings) -> TrainSummary:
     began = time.monotonic()
     output = lasting_path(settings.output, "output").rstrip("/")
     check_target(output)
-    material = gather(settings)
+    material = gather(settings, warn=True)
     with tracked_run("train", settings) as run, scratch_folder() as scratch:
         run.log_params({"material": material.fingerprint, "version": version("clozetag")})
         run.log_metrics({"examples": len(material.examples), "raw_sentences": len(material.corpus)})
         folder = scratch / "model"
         with err.status("Training"):
-            from clozetag.training.finishing import finish
-
             _fit(settings, material, output, folder)
             card = finish(folder, settings, material)
         publish(folder, output)
-        _remove_checkpoints(output)
+        remove_checkpoints(output)
         model_id, seconds = read_manifest(folder).model_id, time.monotonic() - began
         for step in card.training["history"]:
             run.log_metrics({key: value for key, value in step.items() if key != "round"}, step["round"])
@@ -67,18 +66,17 @@ def train(settings: TrainSettings) -> TrainSummary:
 
 
 def _fit(settings: TrainSettings, material: Material, output: str, folder: Path) -> None:
-    from clozetag.training.ray_train import fit_on_ray
+    depends_on = material.fingerprint + settings.model_dump_json(exclude={"workers"})
+    if settings.hybrid.source:
+        depends_on += repr(load_examples(settings.hybrid.source))
+    crew = Crew(settings.workers, settings.device, settings.fit.restarts)
+    fit_resumably(
+        partial(_work, _with_absolute_folders(settings), material), depends_on, crew, output, folder
+    )
 
-    # Ray resumes any run of the same name, so the name is a hash of all that the result depends on.
-    depends_on = version("clozetag") + material.fingerprint + settings.model_dump_json(exclude={"workers"})
-    name = hashlib.sha256(depends_on.encode()).hexdigest()[:16]
-    try:
-        # Ray announces a dead worker on standard output, which belongs to the result.
-        with contextlib.redirect_stdout(sys.stderr), ray_session():
-            fit_on_ray(_with_absolute_folders(settings), material, f"{output}.checkpoints", name, folder)
-    except UsageError:
-        _remove_checkpoints(output)
-        raise
+
+def _work(settings: TrainSettings, material: Material, team: Team) -> Callable[[Path], None]:
+    return fit(settings, material, team).save
 
 
 def _with_absolute_folders(settings: TrainSettings) -> TrainSettings:
@@ -88,13 +86,3 @@ def _with_absolute_folders(settings: TrainSettings) -> TrainSettings:
         if (path := Path(getattr(getattr(settings, group), key)).expanduser()).is_dir():
             changed[group] = getattr(settings, group).model_copy(update={key: str(path.absolute())})
     return settings.model_copy(update=changed)
-
-
-def _remove_checkpoints(output: str) -> None:
-    """Only folders named as ours are: the user may have one of their own with that name."""
-    filesystem, path = storage.filesystem(f"{output}.checkpoints")
-    with contextlib.suppress(OSError):
-        for run in filesystem.glob(f"{glob.escape(path)}/{'[0-9a-f]' * 16}"):
-            filesystem.rm(run, recursive=True)
-        if storage.scheme(output) == "file":
-            filesystem.rmdir(path)

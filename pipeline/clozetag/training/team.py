@@ -1,7 +1,8 @@
 """The workers of a training run, as the loop sees them."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 from torch import nn
@@ -32,3 +33,15 @@ class Team:
 
     def saved(self) -> dict[str, Any] | None:
         return None
+
+
+Work = Callable[[Team], Callable[[Path], object]]
+"""What every worker runs. It returns what writes the fitted model into a folder."""
+
+
+class Crew(NamedTuple):
+    """The workers to ask for."""
+
+    workers: int | None
+    device: str
+    restarts: int = 3

@@ -1,0 +1,1 @@
+"""`distill`: a cloze model labels raw text, and a student learns from it."""

@@ -1,0 +1,142 @@
+"""A distilled model: one pass over the words finds events and entities together."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from operator import attrgetter
+from pathlib import Path
+
+import numpy as np
+import torch
+from pydantic import BaseModel
+from safetensors.torch import load_file, save_file
+from tokenizers import Tokenizer
+
+from clozetag.document import Document, Mention
+from clozetag.encoder.runtimes import mixed_precision
+from clozetag.encoder.settings import RuntimeName
+from clozetag.entities.terms import Terms
+from clozetag.errors import UsageError
+from clozetag.examples.ontology import Ontology
+from clozetag.model.manifest import DESIGN, STUDENT
+from clozetag.student.decoding import Marked, Spans, decode
+from clozetag.student.network import Size, StudentNetwork
+from clozetag.student.scores import score_of
+from clozetag.student.spelling import Spelling
+from clozetag.student.stream import Stream
+from clozetag.student.word_memory import WordMemory
+from clozetag.text.sentences import split_sentences
+
+_WEIGHTS, _TOKENIZER, _PIECES = "model.safetensors", "tokenizer.json", "pieces"
+# On a CPU, a layer's activations for this many words stay in the cache.
+_WORDS_AT_ONCE = {"cpu": 2048, "cuda": 65_536}
+_REMEMBERED_WORDS = 250_000
+
+
+class StudentDesign(BaseModel, frozen=True):
+    ontology: Ontology
+    """The teacher's, with every threshold filled in."""
+    size: Size
+
+    @property
+    def thresholds(self) -> dict[str, dict[str, float]]:
+        """By type, for each of `events` and `entities` that has types."""
+        sections = {"events": self.ontology.events, "entities": self.ontology.entities}
+        return {
+            section: {name: type_.threshold or 0.0 for name, type_ in types.items()}  # type: ignore[attr-defined]
+            for section, types in sections.items()
+            if types
+        }
+
+    def new_network(self) -> StudentNetwork:
+        return StudentNetwork(self.size, list(map(len, self.thresholds.values())))
+
+
+def write_student(folder: Path, spelling: Spelling, network: StudentNetwork) -> None:
+    (folder / STUDENT).mkdir(parents=True)
+    spelling.tokenizer.save(str(folder / STUDENT / _TOKENIZER))
+    save_file({_PIECES: spelling.pieces, **network.cpu().state_dict()}, folder / STUDENT / _WEIGHTS)
+
+
+class Student:
+    def __init__(
+        self, design: StudentDesign, spelling: Spelling, network: StudentNetwork, runtime: RuntimeName
+    ) -> None:
+        self.design, self.runtime = design, runtime
+        self._device = network.output.weight.device
+        self._network = network.to(torch.bfloat16 if runtime == "bf16" else torch.float32).eval()
+        room = network.output.weight.new_empty(_REMEMBERED_WORDS, design.size.width)
+        self._vectors = WordMemory(lambda words: network.word(spelling(words).to(room)), room)
+        terms = [type_.terms for type_ in design.ontology.entities.values()]
+        self._terms = Terms(terms) if any(terms) else None
+
+    @classmethod
+    def load(cls, folder: Path, runtime: RuntimeName, device: torch.device) -> "Student":
+        if runtime == "int8":
+            raise UsageError("A distilled model has no int8 form. Set `runtime` to auto, bf16 or fp32.")
+        design = StudentDesign.model_validate_json((folder / DESIGN).read_bytes())
+        weights, network = load_file(folder / STUDENT / _WEIGHTS), design.new_network()
+        tokenizer = Tokenizer.from_str((folder / STUDENT / _TOKENIZER).read_text("utf-8"))
+        # A copy lets go of the mapped file, which may be replaced while the model lives.
+        spelling = Spelling(tokenizer, weights.pop(_PIECES).clone())
+        network.load_state_dict(weights)
+        return cls(
+            design, spelling, network.to(device), mixed_precision(device) if runtime == "auto" else runtime
+        )
+
+    def documents(self, texts: Sequence[str]) -> list[Document]:
+        language = self.design.ontology.language
+        documents = [Document(text, split_sentences(text, language), [], []) for text in texts]
+        owners = [(one, start) for one in documents for start, _ in one.sentences]
+        stream = Stream.of([one.text[start:end] for one in documents for start, end in one.sentences])
+        for (section, thresholds), spans in zip(
+            self.design.thresholds.items(), self._spans(stream), strict=False
+        ):
+            names = list(thresholds)
+            scores = score_of(spans.shares, np.array(list(thresholds.values()))[spans.types])
+            columns = stream.sentences[spans.firsts], stream.starts[spans.firsts], stream.ends[spans.lasts]
+            rows = zip(*(column.tolist() for column in (*columns, spans.types, scores)), strict=True)
+            for sentence, start, end, type_, score in rows:
+                document, offset = owners[sentence]
+                start, end = offset + start, offset + end
+                getattr(document, section).append(
+                    Mention(names[type_], document.text[start:end], start, end, score)
+                )
+        if self._terms:
+            for document in documents:
+                document.entities[:] = self._with_terms(document, self._terms)
+        return documents
+
+    @torch.inference_mode()
+    def _spans(self, stream: Stream) -> list[Spans]:
+        """For each section. A stream with no word gives an empty list."""
+        step, reach, parts = (
+            _WORDS_AT_ONCE.get(self._device.type, _WORDS_AT_ONCE["cpu"]),
+            self._network.reach,
+            [],
+        )
+        spacing, sentences = (
+            torch.from_numpy(a).to(self._device) for a in (stream.spacing, stream.sentences)
+        )
+        for start in range(0, len(stream.words), step):
+            read = slice(max(start - reach, 0), start + step + reach)
+            core = slice(start - read.start, start - read.start + step)
+            logits = self._network(self._vectors(stream.words[read]), spacing[read], sentences[read])
+            parts.append([Marked.of(section, core, start) for section in logits])
+        return [decode(section, stream.spacing) for section in zip(*parts, strict=True)]
+
+    def _with_terms(self, document: Document, terms: Terms) -> list[Mention]:
+        """A listed term is certain, as it is to the teacher, and displaces what overlaps it."""
+        names = list(self.design.ontology.entities)
+        listed = [
+            Mention(
+                names[type_], document.text[offset + start : offset + end], offset + start, offset + end, 1.0
+            )
+            for offset, stop in document.sentences
+            for (start, end), type_ in terms.find(document.text[offset:stop])
+        ]
+
+        def is_free(mention: Mention) -> bool:
+            after = bisect_right(listed, mention.start_char, key=attrgetter("end_char"))
+            return after == len(listed) or mention.end_char <= listed[after].start_char
+
+        return sorted([*listed, *filter(is_free, document.entities)], key=attrgetter("start_char"))

@@ -1,0 +1,1 @@
+"""The distilled model: a few convolutions over word vectors, with no prompts and no POS tagger."""
