@@ -2,6 +2,7 @@ import json
 
 from clozetag.annotation.run import annotate
 from clozetag.annotation.settings import AnnotateSettings
+from clozetag.tracking.store import Store
 from nights import InlinePool, night, rule_model, write_jsonl
 
 
@@ -41,6 +42,9 @@ def test_two_runs_however_they_are_named(clozetag, tmp_path):
         [file, mlflows],
     ):
         assert json.loads(clozetag("compare", *names, "--json")[1]) == result
+    metrics = Store.from_environment().client().get_run(mlflows).data.metrics
+    names = "flags", "rate.entities.name", "by_type.events.deed", "documents.tagged", "words"
+    assert [metrics[name] for name in names] == [1, 2500, 0, 30, 120]
     assert "-100%" in clozetag("compare", out)[1]
 
     for wrong, cause in ((first.run_id, "has no run"), (out / "_clozetag/folder.json", "not the record")):

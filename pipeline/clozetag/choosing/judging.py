@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from clozetag.choosing.models import tag_by_each
+from clozetag.choosing.models import TYPES_OPTION, tag_by_each
 from clozetag.errors import UsageError
 from clozetag.evaluation.paired import Paired, paired
-from clozetag.evaluation.yardstick import load_yardstick, spellings
+from clozetag.evaluation.yardstick import load_yardstick, spellings, warn_of_unlabelled_types
 from clozetag.model.manifest import Manifest
 from clozetag.model.references import ResolvedModel
 from clozetag.reporting.terminal import warn
@@ -41,6 +41,8 @@ def score_both(
         for label in getattr(example, section) or ()
     ):
         raise UsageError("The examples have no label of the champion's types, so they cannot judge a model.")
+    if not chosen:
+        warn_of_unlabelled_types(labelled, [champion.manifest], TYPES_OPTION)
     documents = tag_by_each([champion, candidate], labelled, runtime)
     result = paired(labelled, *documents, types=set().union(*scored.values()))
     for section, names in scored.items():
@@ -56,6 +58,6 @@ def losses(scores: Paired) -> Iterator[str]:
             yield f"its F1 on {name} is {100 * b.f1:.2f}, and the champion's {100 * a.f1:.2f}"
         elif not b.f1 and b.found > a.found:
             yield f"it finds {b.found:,} wrong {name} and no right one, and the champion {a.found:,} wrong"
-        for type_, one in section.by_type.items():
-            if one.a.correct >= _LEAST_TO_LOSE and not one.b.correct:
-                yield f"it finds no {type_} that is labelled, and the champion finds {one.a.correct:,}"
+        types = section.by_type.items()
+        if lost := [type_ for type_, one in types if one.a.correct >= _LEAST_TO_LOSE and not one.b.correct]:
+            yield f"unlike the champion, it finds no label of {', '.join(lost)}"

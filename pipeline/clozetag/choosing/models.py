@@ -7,10 +7,17 @@ from pydantic import BaseModel
 
 from clozetag.document import Document, Mention
 from clozetag.evaluation.paired import Paired, paired
-from clozetag.evaluation.yardstick import load_yardstick, spellings
+from clozetag.evaluation.yardstick import (
+    load_yardstick,
+    spellings,
+    warn_of_unknown_types,
+    warn_of_unlabelled_types,
+)
 from clozetag.examples.labelled import Example
 from clozetag.examples.ontology import name_key
 from clozetag.model.references import ResolvedModel, resolve_model
+
+TYPES_OPTION = "--types first,second"
 
 
 class ModelName(BaseModel):
@@ -25,7 +32,11 @@ class ModelComparison(Paired):
 
 def compare_models(a: str, b: str, examples: str, types: Iterable[str], runtime: str) -> ModelComparison:
     models = [resolve_model(a), resolve_model(b)]
-    labelled, chosen = load_yardstick(examples, [model.manifest for model in models], types)
+    manifests = [model.manifest for model in models]
+    labelled, chosen = load_yardstick(examples, manifests, types)
+    if not chosen:
+        warn_of_unknown_types(labelled, manifests)
+        warn_of_unlabelled_types(labelled, manifests, TYPES_OPTION)
     result = paired(labelled, *tag_by_each(models, labelled, runtime), types=chosen)
     first, second = (ModelName(reference=one.reference, model_id=one.manifest.model_id) for one in models)
     return ModelComparison(**dict(result), a=first, b=second)

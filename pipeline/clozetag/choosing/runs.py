@@ -89,9 +89,11 @@ def _run(name: str, folder: str | None) -> Night:
         content = night_summary(name, is_mlflows=not _RUN_ID.fullmatch(name))
     try:
         return Night.model_validate_json(content.removeprefix(b"\xef\xbb\xbf"))
-    except ValidationError:
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = " ".join([*map(str, first["loc"][-1:]), first["msg"]])
         raise UsageError(
-            f"{name} is not the record of a run. Name a file in an output folder's {layout.RUNS}."
+            f"{name} is not the record of a run ({cause}). Name a file in an output folder's {layout.RUNS}."
         ) from None
 
 

@@ -11,7 +11,12 @@ from clozetag.errors import UsageError
 from clozetag.evaluation.mistakes import mistakes
 from clozetag.evaluation.scores import Scores, score
 from clozetag.evaluation.settings import EvaluateSettings
-from clozetag.evaluation.yardstick import load_yardstick
+from clozetag.evaluation.yardstick import (
+    examples_id,
+    load_yardstick,
+    warn_of_unknown_types,
+    warn_of_unlabelled_types,
+)
 from clozetag.examples.labelled import sentence_examples
 from clozetag.model.references import resolve_model
 from clozetag.reporting.files import write_file
@@ -32,6 +37,9 @@ def evaluate(settings: EvaluateSettings) -> Evaluation:
         raise UsageError("`errors` names the file of examples, which would be overwritten. Name another.")
     model = resolve_model(settings.model)
     examples, types = load_yardstick(settings.examples, [model.manifest], settings.types)
+    if not types:
+        warn_of_unknown_types(examples, [model.manifest])
+        warn_of_unlabelled_types(examples, [model.manifest], "types=[first,second]")
     if settings.gold_types:
         if model.manifest.kind == "student":
             raise UsageError("`gold_types` skips identification, a stage that a distilled model lacks.")
@@ -40,7 +48,8 @@ def evaluate(settings: EvaluateSettings) -> Evaluation:
     from clozetag.model.tagger import Tagger
 
     with tracked_run("evaluate", settings) as run:
-        run.log_params({"model": model.reference, "model_id": model.manifest.model_id})
+        run.log_params({"model": model.reference, "model_reference": model.reference})
+        run.log_params({"model_id": model.manifest.model_id, "examples_id": examples_id(examples)})
         tagger = Tagger.load(model.folder, runtime=settings.runtime)
         cloze, texts = tagger.cloze, [example.text for example in examples]
         if cloze and settings.gold_types:

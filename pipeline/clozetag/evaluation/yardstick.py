@@ -1,5 +1,6 @@
 """Examples to score on, read in the terms of the models that are to be scored."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 
 from clozetag.errors import UsageError
@@ -32,10 +33,13 @@ def load_yardstick(
             for section, known in names.items()
         }
     )
-    examples = load_examples(path, ontology, keep_unknown=True)
-    if not types:
-        _check_types(ontology, examples)
-    return examples, types
+    return load_examples(path, ontology, keep_unknown=True), types
+
+
+def examples_id(examples: Sequence[Example]) -> str:
+    """Scores are comparable if this is the same: a file's name says little, as it grows with each review."""
+    content = sorted(repr((one.text, one.events, one.entities)) for one in examples)
+    return hashlib.sha256(repr(content).encode()).hexdigest()[:16]
 
 
 def _chosen_types(asked: Iterable[str], known: list[str]) -> set[str]:
@@ -45,21 +49,26 @@ def _chosen_types(asked: Iterable[str], known: list[str]) -> set[str]:
     return {name for name in known if name_key(name) in map(name_key, asked)}
 
 
-def _check_types(ontology: Ontology, examples: list[Example]) -> None:
-    """Types that only one side knows lower the scores, so the user hears of them."""
-    for section in SECTIONS:
-        known = getattr(ontology, section)
-        lines: dict[str, int] = {}
-        for example in examples:
-            for label in getattr(example, section) or ():
-                lines.setdefault(label.type, example.line)
-        for name in sorted(lines.keys() - known):
-            warn(
-                f"The model has no type {quoted(name)} among its {section} (line {lines[name]}), "
-                f"so those labels count as missed. {suggestion(name, known)}"
-            )
-        if lines and (unlabelled := [name for name in known if name not in lines]):
+def warn_of_unknown_types(examples: Sequence[Example], manifests: Sequence[Manifest]) -> None:
+    for section, known in spellings(manifests).items():
+        for name, line in sorted(_first_lines(examples, section).items()):
+            if name_key(name) not in known:
+                warn(
+                    f"The model has no type {quoted(name)} among its {section} (line {line}), "
+                    f"so those labels count as missed. {suggestion(name, known.values())}"
+                )
+
+
+def warn_of_unlabelled_types(examples: Sequence[Example], manifests: Sequence[Manifest], option: str) -> None:
+    """`option` is how this command is told the types to score."""
+    for section, known in spellings(manifests).items():
+        lines = _first_lines(examples, section)
+        if lines and (unlabelled := [name for name in known.values() if name not in lines]):
             warn(
                 f"No example has {', '.join(map(quoted, unlabelled))}, so all such mentions count as wrong. "
-                "If they were not labelled, name the types to score: types=[first,second]."
+                f"If they were not labelled, name the types to score: {option}."
             )
+
+
+def _first_lines(examples: Sequence[Example], section: str) -> dict[str, int]:
+    return {label.type: one.line for one in reversed(examples) for label in getattr(one, section) or ()}

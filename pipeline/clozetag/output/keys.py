@@ -1,6 +1,6 @@
 """Joins in bounded memory: DuckDB decides which rows go where, and Arrow carries them.
 
-DuckDB is given digests and numbers only. So a row's width never strains its memory limit, and what it
+`load` gives DuckDB digests and numbers only. So a row's width never strains its memory limit, and what it
 spills to the scratch folder holds no text.
 """
 
@@ -23,25 +23,25 @@ T = TypeVar("T")
 
 
 class Keys:
-    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
-        self._connection = connection
-        self._megabytes = MEMORY_MB
+    def __init__(self, connection: duckdb.DuckDBPyConnection, megabytes: int) -> None:
+        self.connection = connection
+        self._megabytes = megabytes
 
     def sql(
         self, statement: str, parameters: Mapping[str, object] | None = None
     ) -> duckdb.DuckDBPyConnection:
         """One statement, as it may be run again."""
-        return self._with_room(lambda: self._connection.execute(statement, parameters))
+        return self._with_room(lambda: self.connection.execute(statement, parameters))
 
     def load(self, name: str, schema: pa.Schema, chunks: Iterable[pa.Table], select: str) -> None:
         """Make a table of `select` from each row, and `n`, the row's place in `chunks`."""
         statement, start = f"CREATE OR REPLACE TABLE {name} AS", 0
         for chunk in itertools.chain([schema.empty_table()], chunks):
             numbered = chunk.append_column("n", pa.array(np.arange(start, start + len(chunk))))
-            self._connection.register("chunk", numbered)
+            self.connection.register("chunk", numbered)
             self.sql(f"{statement} SELECT n, {select} FROM chunk")
             statement, start = f"INSERT INTO {name}", start + len(chunk)
-        self._connection.unregister("chunk")
+        self.connection.unregister("chunk")
 
     def count(self, query: str) -> int:
         return int(self.sql(f"SELECT count(*) FROM ({query})").fetchall()[0][0])
@@ -49,7 +49,7 @@ class Keys:
     def pick(self, chunks: Iterable[pa.Table], query: str) -> Iterator[pa.Table]:
         """The rows of `chunks` whose `n` the query returns, with its other columns added or replaced."""
         self.sql(f"CREATE OR REPLACE TABLE picked AS {query}")  # A join and a sort at once need more memory.
-        with self._connection.cursor() as cursor:
+        with self.connection.cursor() as cursor:
             answer = self._with_room(lambda: cursor.sql("FROM picked ORDER BY n").to_arrow_reader(64 * 1024))
             batches, held, start = iter(answer), answer.schema.empty_table(), 0
             for chunk in chunks:
@@ -74,13 +74,14 @@ class Keys:
                 if self._megabytes >= MOST_MEMORY_MB:
                     raise
                 self._megabytes *= 2
-                self._connection.execute(f"SET memory_limit = '{self._megabytes}MB'")
+                self.connection.execute(f"SET memory_limit = '{self._megabytes}MB'")
 
 
 @contextlib.contextmanager
-def open_keys(scratch: Path) -> Iterator[Keys]:
+def open_keys(scratch: Path, megabytes: int | None = None) -> Iterator[Keys]:
+    megabytes = megabytes or MEMORY_MB
     options: dict[str, str | bool | int | float | list[str]] = {
-        "memory_limit": f"{MEMORY_MB}MB",
+        "memory_limit": f"{megabytes}MB",
         "temp_directory": str(scratch / "keys"),
         "threads": 1,  # The other cores are the actors'.
         "preserve_insertion_order": False,
@@ -88,7 +89,7 @@ def open_keys(scratch: Path) -> Iterator[Keys]:
     }
     with duckdb.connect(config=options) as connection:
         connection.execute("SET enable_progress_bar = false")
-        yield Keys(connection)
+        yield Keys(connection, megabytes)
 
 
 def among(column: pa.ChunkedArray, values: Collection[str]) -> pa.ChunkedArray:

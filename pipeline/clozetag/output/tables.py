@@ -7,13 +7,15 @@ from typing import Any
 
 import duckdb
 
+from clozetag.cluster.cpus import usable_cpus
 from clozetag.cluster.scratch import scratch_folder
 from clozetag.errors import ClozetagError
 from clozetag.output.folder import Folder
+from clozetag.output.keys import Keys, open_keys
 from clozetag.output.layout import MENTION_TABLES
 from clozetag.output.schemas import SCHEMAS
 
-MEMORY = "1GB"
+MEMORY_MB, THREADS = 1000, 4
 SENTENCE_KEY = "hash(source, doc_id, sentence_start)"
 """The same for the mentions of one sentence, and as good as random otherwise."""
 
@@ -21,19 +23,22 @@ SENTENCE_KEY = "hash(source, doc_id, sentence_start)"
 class Tables:
     """Views of the four tables, and `mentions`: events and entities, with the column `section`."""
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
-        self._connection = connection
+    def __init__(self, keys: Keys) -> None:
+        self._keys = keys
 
     def rows(self, query: str, parameters: Mapping[str, Any] | None = None) -> list[tuple[Any, ...]]:
-        return self._connection.execute(query, parameters).fetchall()
+        return self._keys.sql(query, parameters).fetchall()
 
 
 @contextlib.contextmanager
 def open_tables(folder: Folder) -> Iterator[Tables]:
     """It takes no lease, and sees what any reader of the folder sees."""
     store, files = folder.store, sorted(folder.table_files())
-    with scratch_folder() as scratch, duckdb.connect(config=_options(str(scratch / "spill"))) as connection:
-        connection.execute("SET enable_progress_bar = false")
+    with scratch_folder() as scratch, open_keys(scratch, MEMORY_MB) as keys:
+        connection = keys.connection
+        connection.execute(f"SET threads = {min(THREADS, usable_cpus())}")
+        connection.execute("SET enable_external_file_cache = false")
+        connection.execute("SET autoload_known_extensions = false")
         if store.remote:  # DuckDB's own client is an extension that it would have to download.
             connection.register_filesystem(store.remote)
         try:
@@ -44,21 +49,11 @@ def open_tables(folder: Folder) -> Iterator[Tables]:
                     connection.register(table, schema.empty_table())
             sections = (f"SELECT '{table}' AS section, * FROM {table}" for table in MENTION_TABLES)
             connection.execute(f"CREATE VIEW mentions AS {' UNION ALL '.join(sections)}")
-            yield Tables(connection)
+            yield Tables(keys)
         except duckdb.Error as error:
+            if "No space left" in str(error):  # `Store.explaining_errors` has the remedy.
+                raise
             raise ClozetagError(
                 f"Cannot read the tables of {store.name}: {str(error).splitlines()[0]}. If a run was "
                 "publishing just then, try again; else `clozetag verify` finds the damage."
             ) from None
-
-
-def _options(spill: str) -> dict[str, Any]:
-    return {
-        "memory_limit": MEMORY,
-        "threads": 4,  # Each needs its share of the memory.
-        "temp_directory": spill,
-        "preserve_insertion_order": False,
-        "enable_external_file_cache": False,
-        "autoinstall_known_extensions": False,
-        "autoload_known_extensions": False,
-    }

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from rich.table import Table
+from rich.table import Column, Table
 
 from clozetag.reporting.nights import count, duration
 from clozetag.reporting.terminal import out, plain
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from clozetag.output.nights import Night
 
 SHOWN_CHANGES = 8
+# Resampling fewer gives an interval that is too narrow.
+LEAST_EXAMPLES = 20
 CHANGES = {
     "lost": "Right in A, missed by B",
     "new_mistake": "Wrong in B alone",
@@ -108,11 +110,14 @@ def _print_scores(scores: "Paired", a: str, b: str) -> None:
         table.add_row("all types", *_cells(section), style="bold")
         out.print("", table, sep="")
         low, high = section.interval
-        verdict = "is better" if low > 0 else "is worse" if high < 0 else "is not clearly better or worse"
+        standing = "better" if low > 0 else "worse" if high < 0 else "not clearly better or worse"
+        verdict = f"{b if b == 'B' else f'the {b}'} is {standing}"
+        if section.examples < LEAST_EXAMPLES:
+            verdict = "the intervals say little"
         out.print(
             f"Precision {100 * section.a.precision:.1f} to {100 * section.b.precision:.1f}, recall "
             f"{100 * section.a.recall:.1f} to {100 * section.b.recall:.1f}. "
-            f"On {count(section.examples, 'example')}, {b if b == 'B' else f'the {b}'} {verdict}."
+            f"On {count(section.examples, 'example')}, {verdict}."
         )
 
 
@@ -142,7 +147,7 @@ def _in_context(change: "Change") -> str:
 
 
 def _table(first: str, *numbers: str) -> Table:
-    table = Table(first, box=None, pad_edge=False)
+    table = Table(Column(first, overflow="fold"), box=None, pad_edge=False)
     for heading in numbers:
         table.add_column(heading, justify="right", no_wrap=True)
     return table

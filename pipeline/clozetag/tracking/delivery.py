@@ -19,6 +19,8 @@ from clozetag.tracking.store import Store
 RECORD_TAG = "clozetag.record"
 SCOPE_TAG = "clozetag.scope"
 MODEL_NAME = "model"
+# Without it, MLflow's pages take the experiment for an LLM application's, and open on its empty traces.
+_EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 # What MLflow answers about a run that its user has deleted. Trying again cannot help.
 _GONE = {"INVALID_PARAMETER_VALUE", "INVALID_STATE", "RESOURCE_DOES_NOT_EXIST"}
 
@@ -67,7 +69,8 @@ class Delivery:
             "clozetag.version": self.version,
             "mlflow.user": _user(),
         } | ({SCOPE_TAG: start["scope"]} if start["scope"] else {})
-        name = time.strftime(f"{start['kind']} %Y-%m-%d %H:%M:%S", time.localtime(start["time"] / 1000))
+        began = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(start["time"] / 1000))
+        name = " ".join(filter(None, [start["kind"], start.get("subject", "")[:60], began]))
         run = found[0] if found else self.client.create_run(experiment_id, start["time"], tags, name)
         return {"experiment_id": experiment_id, "run_id": run.info.run_id, "sent": 0}
 
@@ -76,7 +79,9 @@ class Delivery:
             return experiment.experiment_id
         artifacts = self.store.artifacts
         try:
-            return self.client.create_experiment(name, artifacts.as_uri() if artifacts else None)
+            return self.client.create_experiment(
+                name, artifacts.as_uri() if artifacts else None, _EXPERIMENT_TAGS
+            )
         except MlflowException:
             if experiment := self.client.get_experiment_by_name(name):  # Another run was quicker.
                 return experiment.experiment_id

@@ -94,7 +94,7 @@ def tracked_run(
     run = Run()
     with contextlib.ExitStack() as stack:
         try:
-            run.record = stack.enter_context(_recorded(run, kind, scope))
+            run.record = stack.enter_context(_recorded(run, kind, scope, _subject(settings)))
         except (OSError, ClozetagError) as error:
             warn(f"This run is not recorded in MLflow: {error}")
         run.log_params(settings.model_dump(mode="json"))
@@ -109,10 +109,11 @@ def tracked_run(
 
 
 @contextlib.contextmanager
-def _recorded(run: Run, kind: str, scope: str | None) -> Iterator[Record]:
+def _recorded(run: Run, kind: str, scope: str | None, subject: str) -> Iterator[Record]:
     store = Store.from_environment()
     start = {
         "kind": kind,
+        "subject": subject,
         "scope": scope and _text(scope),
         "experiment": os.environ.get("MLFLOW_EXPERIMENT_NAME") or "clozetag",
     }
@@ -144,6 +145,12 @@ def _recorded(run: Run, kind: str, scope: str | None) -> Iterator[Record]:
             elif run.run_id:
                 run.delivered = run.record is not None
                 run.hint = store.hint(outcome["experiment_id"], run.run_id)
+
+
+def _subject(settings: BaseModel) -> str:
+    """What the run writes, else the model that it judges. MLflow's lists show little but a run's name."""
+    place = _text(getattr(settings, "output", None) or getattr(settings, "model", None) or "").rstrip("/")
+    return place.partition(":/")[2] if place.startswith(("models:", "runs:")) else place.rpartition("/")[2]
 
 
 def _flatten(
