@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from clozetag.notebook import document_html
+
 Span = tuple[int, int]
 
 
@@ -29,3 +31,6 @@ class Document:
     def word_count(self) -> int:
         """Runs of characters between white space: the unit of every speed that we report."""
         return len(self.text.split())
+
+    def _repr_html_(self) -> str:
+        return document_html(self)

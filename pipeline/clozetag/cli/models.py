@@ -13,6 +13,7 @@ from clozetag.reporting.mentions import print_document
 from clozetag.reporting.models import print_evaluation, print_training
 
 MAX_TEXT_BYTES = 20_000_000
+MAX_EXPLAINED_CHARS = 50_000
 
 
 def train(
@@ -94,6 +95,12 @@ def tag(
     ] = None,
     model: Model = None,
     runtime: Runtime = None,
+    explain: Annotated[
+        bool,
+        typer.Option(
+            "--explain", help='Show the words that fill each blank, and each type\'s margin over "none".'
+        ),
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Tag one text and show its events and entities.
@@ -101,9 +108,13 @@ def tag(
     \b
     Examples:
       clozetag tag "Siemens bought Altair on Monday."
+      clozetag tag --model models/news --explain "The strike was called off."
       clozetag tag --model models/news --json < article.txt
     """
     text = " ".join(words) if words and words != ["-"] else _standard_input()
+    if explain:
+        _explain(text, model, runtime or "auto", as_json)
+        return
 
     from clozetag.model.tagger import Tagger
 
@@ -112,6 +123,38 @@ def tag(
         print(json.dumps(dataclasses.asdict(document)))
     else:
         print_document(document)
+
+
+def _explain(text: str, model: str | None, runtime: str, as_json: bool) -> None:
+    from clozetag.model.references import resolve_model
+
+    if len(text) > MAX_EXPLAINED_CHARS:
+        raise UsageError(
+            f"--explain takes at most {MAX_EXPLAINED_CHARS:,} characters. Give it a few sentences."
+        )
+    resolved = resolve_model(model)
+    if resolved.manifest.kind != "cloze":
+        raise UsageError(
+            f"{resolved.reference} is a distilled model. It asks no prompts and has no words for its types, "
+            "so there is nothing to explain. Use --explain with the model that it was distilled from."
+        )
+
+    from clozetag.model.explaining import Explainer
+    from clozetag.model.tagger import Tagger
+    from clozetag.reporting.explanations import print_explanation
+
+    tagger = Tagger.load(resolved.folder, runtime=runtime)
+    assert tagger.cloze
+    (document,) = tagger.tag([text])
+    questions = Explainer(tagger.cloze, resolved.folder).questions(document)
+    if as_json:
+        print(
+            json.dumps(
+                dataclasses.asdict(document) | {"explanation": list(map(dataclasses.asdict, questions))}
+            )
+        )
+    else:
+        print_explanation(document, questions)
 
 
 def _standard_input() -> str:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
@@ -15,16 +15,20 @@ ENTITY_STYLE = "cyan"
 
 def print_document(document: Document) -> None:
     """A sentence a line."""
+    for line in marked_sentences(document):
+        out.print(line)
+    if not document.events and not document.entities:
+        err.print("No events or entities found.", style="dim")
 
+
+def marked_sentences(document: Document) -> Iterator[Text]:
     def within(mentions: list[Mention], start: int, end: int) -> list[Mention]:
         first, last = (bisect_left(mentions, at, key=lambda item: item.start_char) for at in (start, end))
         return mentions[first:last]
 
     for start, end in document.sentences:
         events, entities = within(document.events, start, end), within(document.entities, start, end)
-        out.print(marked(document.text[start:end], start, events, entities))
-    if not document.events and not document.entities:
-        err.print("No events or entities found.", style="dim")
+        yield marked(document.text[start:end], start, events, entities)
 
 
 def marked(sentence: str, offset: int, events: Sequence[Mention], entities: Sequence[Mention]) -> Text:
@@ -40,15 +44,15 @@ def marked(sentence: str, offset: int, events: Sequence[Mention], entities: Sequ
     styles: list[str] = []
     for position, opens, index in marks:
         mention, style = spans[abs(index)]
-        line.append(_one_line(sentence[written:position]), f"bold {styles[-1]}" if styles else None)
-        line.append("[" if opens else f": {_one_line(mention.type)}]", style)
+        line.append(one_line(sentence[written:position]), f"bold {styles[-1]}" if styles else None)
+        line.append("[" if opens else f": {one_line(mention.type)}]", style)
         if opens:
             styles.append(style)
         else:
             styles.remove(style)
         written = position
-    return line.append(_one_line(sentence[written:]))
+    return line.append(one_line(sentence[written:]))
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return plain(re.sub(r"\s+", " ", text))

@@ -1,0 +1,1 @@
+"""The tagger within other libraries' pipelines."""

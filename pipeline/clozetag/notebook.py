@@ -1,0 +1,50 @@
+"""A document as HTML, for notebooks."""
+
+from collections import defaultdict
+from html import escape
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from clozetag.document import Document, Mention
+
+_MOST_CHARS = 50_000
+# Translucent, so that they suit dark themes, and so that an overlap shows both.
+_COLOURS = {"events": "rgba(214,51,132,.25)", "entities": "rgba(13,160,210,.25)"}
+# Without these classes, Jupyter would typeset what stands between two dollar signs.
+_OPENING = (
+    '<div class="tex2jax_ignore mathjax_ignore" dir="auto" style="white-space:pre-wrap;line-height:1.9">'
+)
+
+
+def document_html(document: "Document") -> str:
+    """The text is cut wherever a mention starts or ends, so mentions may nest or cross."""
+    text = document.text[:_MOST_CHARS]
+    starting: defaultdict[int, list[tuple[Mention, str]]] = defaultdict(list)
+    edges = {0, len(text)}
+    for section, colour in _COLOURS.items():
+        for mention in getattr(document, section):
+            if mention.end_char <= len(text):
+                starting[mention.start_char].append((mention, colour))
+                edges |= {mention.start_char, mention.end_char}
+    parts, at = [_OPENING], 0
+    current: list[tuple[Mention, str]] = []
+    for edge in sorted(edges):
+        marks = "".join(_mark(*one) for one in current)
+        parts.append(marks + escape(text[at:edge]) + "</mark>" * len(current))
+        parts += [_label(*one) for one in reversed(current) if one[0].end_char == edge]
+        current = [one for one in current if one[0].end_char > edge] + starting[edge]
+        at = edge
+    if left := len(document.text) - len(text):
+        parts.append(f"<i> … and {left:,} more characters</i>")
+    # A lone surrogate would keep the notebook from being saved.
+    return "".join([*parts, "</div>"]).encode(errors="replace").decode()
+
+
+def _mark(mention: "Mention", colour: str) -> str:
+    title = escape(f"{mention.type} {mention.score:.2f}")
+    return f'<mark title="{title}" style="background:{colour};color:inherit;padding:.15em 0">'
+
+
+def _label(mention: "Mention", colour: str) -> str:
+    style = f"background:{colour};font-size:.7em;font-weight:bold;padding:.15em .35em;border-radius:.3em"
+    return f'<sup style="{style}">{escape(mention.type)}</sup>'
