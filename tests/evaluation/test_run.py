@@ -44,7 +44,7 @@ def test_a_model_is_right_about_its_own_tags_and_misses_an_added_label(tiny_mode
     run = Store.from_environment().client().get_run(evaluation.mlflow_hint.split()[2].rstrip("."))
     assert run.info.run_name.startswith("evaluate model 2")
     assert {"model_id", "model_reference", "examples_id"} <= run.data.params.keys()
-    assert {"entities.f1", "entities.f1_low", "entities.by_type.filler.recall"} <= run.data.metrics.keys()
+    assert {"all.entities.f1", "entities.f1_low", "entities.by_type.filler.recall"} <= run.data.metrics.keys()
 
 
 def test_errors_never_overwrite_the_examples(tmp_path):

@@ -87,8 +87,15 @@ def promote(
     from clozetag.choosing import promotion
 
     if model:
-        options = {"examples": examples, "types": _names(types), "runtime": runtime or "auto", "force": force}
-        result = promotion.promote(promotion.PromoteSettings(model=model, name=name, **options))
+        settings = promotion.PromoteSettings(
+            model=model,
+            name=name,
+            examples=examples,
+            types=_names(types),
+            runtime=runtime or "auto",
+            force=force,
+        )
+        result = promotion.promote(settings)
     else:
         result = promotion.roll_back(name)
     if as_json:

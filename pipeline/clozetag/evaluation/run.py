@@ -81,4 +81,6 @@ def _metrics(scores: Scores) -> dict[str, Any]:
     metrics = scores.model_dump(exclude_none=True)
     for section in metrics.values():
         section["f1_low"], section["f1_high"] = section.pop("f1_interval")
-    return metrics
+    # MLflow's comparison sorts by name, and would bury these under six metrics for each type.
+    headlines = ("precision", "recall", "f1")
+    return metrics | {"all": {name: {key: one[key] for key in headlines} for name, one in metrics.items()}}

@@ -46,7 +46,7 @@ def print_models(comparison: "ModelComparison") -> None:
     for letter, model in (("A", comparison.a), ("B", comparison.b)):
         out.print(plain(f"{letter}: {model.reference} ({model.model_id})"))
     _print_scores(comparison, "A", "B")
-    totals = Counter(one.change for one in comparison.changes)
+    totals: Counter[str] = Counter(one.change for one in comparison.changes)
     for change, heading in CHANGES.items():
         if totals[change]:
             out.print(f"\n{heading}: {totals[change]:,}", style="bold")

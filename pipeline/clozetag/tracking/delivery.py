@@ -19,8 +19,6 @@ from clozetag.tracking.store import Store
 RECORD_TAG = "clozetag.record"
 SCOPE_TAG = "clozetag.scope"
 MODEL_NAME = "model"
-# Without it, MLflow's pages take the experiment for an LLM application's, and open on its empty traces.
-_EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 # What MLflow answers about a run that its user has deleted. Trying again cannot help.
 _GONE = {"INVALID_PARAMETER_VALUE", "INVALID_STATE", "RESOURCE_DOES_NOT_EXIST"}
 
@@ -79,9 +77,7 @@ class Delivery:
             return experiment.experiment_id
         artifacts = self.store.artifacts
         try:
-            return self.client.create_experiment(
-                name, artifacts.as_uri() if artifacts else None, _EXPERIMENT_TAGS
-            )
+            return self.client.create_experiment(name, artifacts.as_uri() if artifacts else None)
         except MlflowException:
             if experiment := self.client.get_experiment_by_name(name):  # Another run was quicker.
                 return experiment.experiment_id
