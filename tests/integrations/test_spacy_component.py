@@ -1,5 +1,8 @@
 import pickle
+import pkgutil
 import shutil
+import tomllib
+from pathlib import Path
 
 import pytest
 import spacy
@@ -18,10 +21,17 @@ def places(mentions):
     return [(one.type, one.start_char, one.end_char) for one in mentions]
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _entry_point():
+    """As spaCy loads it. An editable install may be older than pyproject.toml."""
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    pkgutil.resolve_name(project["entry-points"]["spacy_factories"]["clozetag"])
+
+
 @pytest.fixture(scope="module")
 def nlp(tiny_model):
     nlp = spacy.blank("en")
-    nlp.add_pipe("clozetag", config={"model": str(tiny_model)})  # Found through the entry point.
+    nlp.add_pipe("clozetag", config={"model": str(tiny_model)})
     return nlp
 
 

@@ -76,6 +76,8 @@ def _class_word(word: str, is_word: Callable[[str], bool], language: str) -> str
     native = rules.native(word, is_word)
     bare = rules.empty_heads.sub("", native.lower()) if rules.empty_heads else native.lower()
     forms = [native.lower(), *(bare.removesuffix(ending) for ending in ("", *sorted(rules.plural_endings)))]
+    if bare in rules.translations:  # An irregular plural.
+        return rules.translations[bare]
     if not is_word(native):  # A compound that the backbone does not know means what its last part does.
         forms += [form[at:] for at in range(3, len(bare) - 3) for form in forms if len(form) - at > 3]
     return next((known[form] for form in forms if form in known), native)

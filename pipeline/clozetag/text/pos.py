@@ -64,9 +64,8 @@ _CUT = re.compile(
     re.VERBOSE,
 )
 # Where a capital is no evidence, the tagger misses many names, but narrowly. A capitalised word counts as a
-# proper noun if NNP's logit is within this of the best.
-_NEAR_MISS, _UNIVERSAL_NEAR_MISS = 4.0, 3.0
-_CAPITALS = regex.compile(r"\p{Lu}{4,}")
+# proper noun if NNP's logit is within this of the best. Where all nouns have capitals, it misses by more.
+_NEAR_MISS, _UNIVERSAL_NEAR_MISS = 4.0, 6.0
 # spaCy remembers every distinct word, so it starts afresh after this many.
 _VOCABULARY_LIMIT = 150_000
 
@@ -135,9 +134,9 @@ class PosTagger:
         """The sentence as the tagger should read it, with every character where it was."""
         if not sentence.isprintable() or "\ufffd" in sentence:
             sentence = _UNSEEN.sub(" ", sentence)
-        if self._members is not None:  # Title Case is English, and would be any German sentence of nouns.
-            return _CAPITALS.sub(_capitalised, sentence) if sentence.isupper() else sentence
-        return ordinary_case(sentence, self._known_words) if is_headline(sentence) else sentence
+        # Title Case is English. It would be any German line that is mostly nouns.
+        recased = is_headline(sentence) and (self._members is None or sentence.isupper())
+        return ordinary_case(sentence, self._known_words) if recased else sentence
 
     def _tokenize(self, sentence: str) -> NDArray[np.uint64]:
         """A row of _COLUMNS for each word, as if one space stood wherever any white space does."""
@@ -177,8 +176,3 @@ def _parts_of_speech(labels: Sequence[str]) -> tuple[list[str], NDArray[np.float
     of_label = [dict(f.partition("=")[::2] for f in label.split("|")).get("POS", "X") for label in labels]
     parts = sorted(set(of_label))
     return parts, np.array([[own == part for own in of_label] for part in parts], np.float32)
-
-
-def _capitalised(word: regex.Match[str]) -> str:
-    changed: str = word[0].capitalize()
-    return changed if len(changed) == len(word[0]) else word[0]  # İ grows in lower case.

@@ -1,9 +1,10 @@
 # German. rules.py says what each key means.
 settings:
   encoder: {backbone: google-bert/bert-base-german-cased}
-  events: {template: "In diesem Text geht es um [MASK].", null_word: nichts}
-  entities: {pos_model: de_core_news_sm, templates: ["[TOKEN] ist ein [MASK]."]}
-  raw_text: {templates: ["[TOKEN] ist eine [MASK]."]}
+  events: {template: "In diesem Text geht es um eine [MASK].", null_word: nichts}
+  # An article favours the nouns of its gender, so the templates that teach this one have none.
+  entities: {pos_model: de_core_news_sm, templates: ["Der [MASK] [TOKEN]."]}
+  raw_text: {templates: ["[TOKEN] als [MASK].", "[TOKEN] ([MASK])."]}
 
 sentences:
   closing_quotes: "\"'“‘”’«»‹›"
@@ -63,18 +64,21 @@ candidates:
   proper_nouns:
     letters:
       # Titles, months and days, addresses and markup are part of no name.
-      ' ': '(?: (?:Dr|Prof|Hr|Fr|Mr|Mrs|Ms)\.? | Herrn? | Frau | Sir | Lord | Präsident(?:in|en)? | Professor(?:in)? | König(?:in|s)?
-             | Kaiser | Papst | Prinz(?:essin)? | General | Euro | Dollar | Uhr | (?:www\.|http).* | .*[_@<>=].* )/.*'
+      ' ': '(?: (?:Dr|Prof|Hr|Fr|Chr|Mr|Mrs|Ms)\.? | Herrn? | Frau | Sir | Lord | Präsident(?:in|en)? | Professor(?:in)? | König(?:in|s)?
+             | Kaiser | Papst | Prinz(?:essin)? | General | Euro | Dollar | EUR | USD | GBP | CHF | Uhr
+             | (?:www\.|http).* | .*[_@<>=].* )/.*'
       F: '(?:AG|GmbH|SE|KG|KGaA|OHG|eG|e\.V\.?|(?:Inc|Ltd|Corp|Co)\.?|[IVX]{1,4}\.)/.*'
       # A hyphen makes a common noun of a name: SPD-Chef.
       n: '.*-\p{Lu}\p{Ll}{2,}/\w+/NOUN\^?'
       # Nouns that open a body's or place's name, and those that are a name by themselves.
       H: '(?:Universität|Hochschule|Institut|Bank|Bundesamt|Bundesagentur|\p{L}*[Mm]inisterium|Akademie|Museum|Stiftung
-             |Republik|Golf|Bündnis|Zentrum|Gesellschaft|Organisation)/.*'
+             |Republik|Golf|Kloster|Schloss|Villa|Bündnis|Zentrum|Gesellschaft|Organisation)/.*'
       S: '(?:Bundes(?:tag|rat|wehr|bank|liga|gerichtshof|verfassungsgericht|kriminalamt|kartellamt|republik)(?:e?s)?|Grünen)/.*'
-      N: '(?:\p{Lu}|\p{Ll}+-?\p{Lu})[\w&.''’+\p{M}-]*/PROPN/.* | \p{Lu}[\p{Lu}\d&]+s?/(?:NOUN|X)/.* | \p{Lu}\p{L}+/X/X | (?:St|\p{Lu})\./.*'
       # An adjective has its capital within a name (Vereinte Nationen), unless it is a place's (Berliner Polizei).
-      A: '\p{Lu}\p{Ll}+(?:e[nms]?|ischer)/ADJ/ADJ | (?:Deutsche|Europäische|Vereinten?|Vereinigte|Internationale)[nrs]?/.*'
+      A: '\p{Lu}\p{Ll}+(?:e[nms]?|ischer)/\w+/ADJ
+          | (?:Deutsche|Europäische|Vereinten?|Vereinigte|Internationale)[nrs]?/.*'
+      N: '(?:\p{Lu}|\p{Ll}+-?\p{Lu})[\w&.''’+\p{M}-]*/PROPN/.* | \p{Lu}[\p{Lu}\d&]{1,3}s?/(?:NOUN|X)/.*
+          | \p{Lu}\p{L}+/X/X | (?:St|\p{Lu})\./.*'
       c: '\p{Lu}.*/NOUN/.*'
       p: '(?:van|de|del|della|di|da|dos|du|la|le|al|el|bin|ibn|of|the|&)/.*'
       v: 'von/.*'
@@ -85,7 +89,8 @@ candidates:
       '1': '1\./.*'
       '-': '[-/]/.*'
     pattern: >
-      (?: H f [aA]? [cN] (?:uc)? | A{1,3} [cHSN] | H?1? N (?: (?:p{1,2}|v?d(?<=[vp]d))? N ){0,8} | S | c(?=F) ) (?:p?F){0,3}
+      (?: H f [aA]? [cN] (?:uc)? | A{1,3} [cHSN] | (?:H[pv]?)?1? N (?: (?:p{1,2}|[vp]d)? N ){0,8} (?:c(?=F))?
+        | S | c(?=F) ) (?:p?F){0,3}
   numerals:
     letters:
       '9': '\d[\d.,]*(?<!\.)/.* | [^/]+/NUM/.*(?<!\./NUM/.*)'
