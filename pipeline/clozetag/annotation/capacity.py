@@ -11,6 +11,8 @@ from clozetag.annotation.settings import AnnotateSettings
 BASE_MEMORY = 600 * 2**20
 # Less work than this does not repay loading the model once more.
 WORDS_AN_ACTOR = 1_000
+# While one actor splits sentences, tags parts of speech or builds rows, the others keep the GPU busy.
+ACTORS_A_GPU = 4
 
 
 @dataclass(frozen=True)
@@ -28,16 +30,13 @@ def plan_capacity(
     alive = {node["NodeID"]: node["Resources"] for node in nodes if node["Alive"]}
     gpus = int(sum(resources.get("GPU", 0) for resources in alive.values()))
     on_gpus = settings.device == "cuda" or (settings.device == "auto" and gpus > 0)
-    room = gpus
-    if not on_gpus:
-        memory = BASE_MEMORY + model_bytes
-        room = sum(
-            int(min(resources.get("CPU", 0), max(resources.get("memory", math.inf) / memory, 1)))
-            for resources in alive.values()
-        )
+    room = 0
+    for resources in alive.values():
+        fitting = max(resources.get("memory", math.inf) / (BASE_MEMORY + model_bytes), 1)
+        most = ACTORS_A_GPU * resources.get("GPU", 0) if on_gpus else math.inf
+        room += int(min(resources.get("CPU", 0), fitting, most))
     actors = settings.actors or max(1, min(room, math.ceil(words / WORDS_AN_ACTOR)))
     if not on_gpus:
         return Capacity(actors, cpus=1, gpus=0, nodes=frozenset(alive))
-    # Several actors can share a GPU, which one core's sentence splitting and POS tagging may not fill.
     share = math.floor(100 / math.ceil(actors / gpus)) / 100 if gpus else 1
     return Capacity(actors, cpus=1, gpus=max(share, 0.01), nodes=frozenset(alive))

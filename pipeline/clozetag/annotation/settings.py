@@ -40,7 +40,7 @@ class AnnotateSettings(ReadSettings):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """`auto` uses the cluster's GPUs if it has any."""
     actors: int | None = Field(None, ge=1)
-    """How many copies of the model tag. Left out: one a GPU, else one a core, as far as memory allows."""
+    """How many copies of the model tag. Left out: one a core, up to four a GPU, as far as memory allows."""
     hang_seconds: float = Field(300, gt=0)
     """An actor that takes longer than this for 100,000 characters, or fewer, is taken to hang."""
 

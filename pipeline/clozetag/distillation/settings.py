@@ -25,7 +25,7 @@ class DistillSettings(ReadSettings):
     seed: NonNegativeInt = 0
     """Seeds the sample of the corpus, its variations, the new weights and the batches."""
     actors: PositiveInt | None = None
-    """How many copies of the teacher label. Left out: one a GPU, else one a core."""
+    """How many copies of the teacher label. Left out: as many as `annotate` would use."""
     workers: PositiveInt | None = None
     """Data-parallel workers. Left out: one for each GPU, or one that uses all of a machine's cores."""
     device: Literal["auto", "cpu", "cuda"] = "auto"

@@ -35,7 +35,8 @@ class EventInput:
 class Identification:
     logits: Tensor  # [sentences, 1 + types], NULL first
     words: Sequence[Tensor]  # for each sentence [words, 2, width], whitened
-    word_logits: Sequence[Tensor] | None  # for each sentence [words, 1 + types]
+    word_logits: Tensor | None = None  # [words of all sentences, 1 + types]
+    word_odds: Sequence[Tensor] | None = None  # for each sentence [words, types]
 
     @property
     def margins(self) -> Tensor:
@@ -71,12 +72,13 @@ class EventDetector(nn.Module):
         lengths = [len(one.words) for one in inputs]
         words = self.whitening(torch.cat([one.words for one in inputs]))
         if self.evidence is None:
-            return Identification(logits, words.split(lengths), None)
+            return Identification(logits, words.split(lengths))
         word_logits = self.evidence(words, barred)
         # The evidence has a loss of its own, word by word.
-        best = torch.stack([odds.amax(dim=0) for odds in log_odds(word_logits.detach()).split(lengths)])
+        word_odds = log_odds(word_logits.detach()).split(lengths)
+        best = torch.stack([odds.amax(dim=0) for odds in word_odds])
         logits = _CLOZE_SHARE * logits + nn.functional.pad(best, (1, 0))
-        return Identification(logits, words.split(lengths), word_logits.split(lengths))
+        return Identification(logits, words.split(lengths), word_logits, word_odds)
 
     def conditioned(
         self, found: Identification | None, pairs: Sequence[Pair], second_pass: SecondPass
@@ -88,11 +90,11 @@ class EventDetector(nn.Module):
             states = [found.words[sentence][:, IN_CONTEXT] + vectors[type_] for sentence, type_ in pairs]
         else:
             states = second_pass(pairs)
-        if self.evidence is None or found is None or found.word_logits is None:
+        if self.evidence is None or found is None or found.word_odds is None:
             return states, [rows.new_zeros(len(rows), 4) for rows in states]
         hints = []
         for sentence, type_ in pairs:
-            odds = log_odds(found.word_logits[sentence].detach())[:, type_]
+            odds = found.word_odds[sentence][:, type_]
             # The type is taken as present, so its best word counts as likely however unlikely it was.
             odds = (odds - (odds.max() - 2).clamp(max=-2)).clamp(-4, 3)
             joins = self.evidence.joins(found.words[sentence], type_)
@@ -111,8 +113,8 @@ class EventDetector(nn.Module):
         for (sentence, type_), spans in zip(pairs, located, strict=True):
             for first, last in spans:
                 margin = margins[sentence, type_]
-                if found.word_logits is not None:  # The sentence's margin is that of its best word.
-                    odds = log_odds(found.word_logits[sentence])[:, type_]
+                if found.word_odds is not None:  # The sentence's margin is that of its best word.
+                    odds = found.word_odds[sentence][:, type_]
                     margin = margin - odds.max() + odds[first:last].max()
                 if margin >= least[type_]:
                     triggers[sentence].append(Trigger(type_, first, last, float(margin)))

@@ -40,12 +40,22 @@ class Exemplars(nn.Module):
         )
 
     def forward(self, words: Tensor, barred: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """Cosines, at least 0, and whether each counts: both [words, types, exemplars of a type]."""
-        cosines = nn.functional.pad(words @ self.vectors.T, (0, 1))[:, self.members]
-        counted = (self.members >= 0).expand_as(cosines)
+        """The highest and the mean cosine, at least 0, of each word with each type: both [words, types]."""
+        cosines, counts = (self.vectors @ words.T).clamp_(min=0), (self.members >= 0).sum(dim=1, keepdim=True)
+        members = self.members[self.members >= 0]
+        starts = counts.cumsum(dim=0)[:, 0] - counts[:, 0]
+
+        def by_type(rows: Tensor, mode: str) -> Tensor:
+            return nn.functional.embedding_bag(members, rows, starts, mode=mode)
+
         if barred is not None:
-            counted = counted & ~nn.functional.pad(barred, (0, 1))[:, self.members]
-        return cosines.clamp(min=0) * counted, counted
+            cosines, counts = cosines * ~barred.T, counts - by_type(barred.T.float(), "sum")
+        return by_type(cosines, "max").T, (by_type(cosines, "sum") / counts.clamp(min=1)).T
+
+    def of_type(self, words: Tensor, type_index: int) -> Tensor:
+        """Cosines [words, 1 + the type's exemplars], of which the first is 0."""
+        members = self.members[type_index]
+        return nn.functional.pad(words @ self.vectors[members[members >= 0]].T, (1, 0))
 
 
 def _take_sizes(module: Exemplars, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
@@ -70,18 +80,18 @@ class Evidence(nn.Module):
 
         `barred` [words, triggers] hides a sentence's own triggers from it in training.
         """
-        likeness = []
-        for view, exemplars in ((ALONE, self.alone), (IN_CONTEXT, self.in_context)):
-            cosines, counted = exemplars(words[:, view], barred)
-            likeness += [cosines.amax(dim=2), cosines.sum(dim=2) / counted.sum(dim=2).clamp(min=1)]
-        likeness.append(self.words(words[:, ALONE])[0].amax(dim=2))
+        likeness = [
+            *self.alone(words[:, ALONE], barred),
+            *self.in_context(words[:, IN_CONTEXT], barred),
+            self.words(words[:, ALONE])[0],
+        ]
         weights = self.likeness + self.likeness.new_tensor(_LIKENESS_PRIOR)
         logits = torch.stack(likeness, dim=2) @ weights + words.flatten(1) @ (self.by_type + self.shared).T
         return nn.functional.pad(logits + self.bias + _BIAS_PRIOR, (1, 0))
 
     def joins(self, words: Tensor, type_index: int) -> Tensor:
         """[words], from 0 to 1: whether each word goes on from the one before it as in a known trigger."""
-        before, after = (side(words[:, ALONE])[0][:, type_index] for side in (self.before, self.after))
+        before, after = (side.of_type(words[:, ALONE], type_index) for side in (self.before, self.after))
         likest = torch.minimum(before[:-1], after[1:]).amax(dim=1)
         return nn.functional.pad((3 * likest - 1).clamp(0, 1), (1, 0))
 

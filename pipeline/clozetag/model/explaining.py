@@ -57,10 +57,8 @@ class Explainer:
         )
         assert detector
         found = detector.identify([encoded])
-        if found.word_logits is not None:
-            best = {
-                t: (n, n + 1) for t, n in enumerate(log_odds(found.word_logits[0]).argmax(dim=0).tolist())
-            }
+        if found.word_odds is not None:
+            best = {t: (n, n + 1) for t, n in enumerate(found.word_odds[0].argmax(dim=0).tolist())}
         else:  # What the localizer finds when it is told that the type is there.
             anything = encoded.mask.new_full([len(types)], -torch.inf)
             (located,) = detector([encoded], anything, partial(self._network.reader.second_pass, [passage]))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 import torch
@@ -43,38 +42,50 @@ class Reader:
         """`more_templates` are asked of each candidate after the model's own."""
         templates = (*self._design.entities.templates, *more_templates)
         packs = [list(self._packs(passage, templates)) for passage in passages]
-        states = iter(self._encoder.encode([one for group in packs for one in group]))
+        states = self._encoder.encode([one for group in packs for one in group])
+        if not states:
+            return [Reading(None, None) for _ in passages]
+        # All passages are pooled at once: on a GPU, a copy for each would take longer than the encoding.
+        read = [(n, passage) for n, passage in enumerate(passages) if packs[n]]
+        firsts = np.cumsum([0, *map(len, packs)])
+        pieces = torch.cat([states[firsts[n]].pieces for n, _ in read])
+        masks, device = torch.cat([one.masks for one in states]), self._encoder.device
+        texts, names = [passage for _, passage in read], [name for one in passages for name in one.names]
         alone = self._vocabulary.word_vectors(
-            [passage.text[start:end].lower() for passage in passages for start, end in passage.words]
-        ).to(self._encoder.device)
-        readings = []
-        for passage, group, words in zip(
-            passages, packs, alone.split([len(passage.words) for passage in passages]), strict=True
-        ):
-            parts = list(islice(states, len(group)))
-            events = entities = None
-            if parts:
-                pieces, masks = parts[0].pieces, torch.cat([part.masks for part in parts])
-            if passage.words:
-                in_context = _pooled(passage, passage.words, pieces[:, :1])
-                events = EventInput(torch.cat([words[:, None], in_context], dim=1), masks[0])
-            if names := passage.names:
-                entities = EntityInput(
-                    masks[bool(passage.words) :].unflatten(0, (len(names), len(templates))),
-                    _pooled(passage, [name[:2] for name in names], pieces[:, 1:]),
-                    torch.tensor([KINDS.index(name.kind) for name in names], device=masks.device),
-                    torch.tensor([name.term for name in names], device=masks.device),
-                )
-            readings.append(Reading(events, entities))
-        return readings
+            [passage.text[start:end].lower() for passage in texts for start, end in passage.words]
+        )
+        in_context = _pooled(texts, [passage.words for passage in texts], pieces[:, :1])
+        words = torch.cat([alone.to(device)[:, None], in_context], dim=1)
+        spans = _pooled(texts, [[name[:2] for name in passage.names] for passage in texts], pieces[:, 1:])
+        kinds = torch.tensor([KINDS.index(name.kind) for name in names], dtype=torch.long, device=device)
+        terms = torch.tensor([name.term for name in names], dtype=torch.long, device=device)
+        counts = [len(passage.names) for passage in passages]
+        asked = [
+            bool(one.words) + count * len(templates) for one, count in zip(passages, counts, strict=True)
+        ]
+        return [
+            Reading(
+                EventInput(own_words, answers[0]) if one.words else None,
+                EntityInput(answers[bool(one.words) :].unflatten(0, (-1, len(templates))), *named)
+                if one.names
+                else None,
+            )
+            for one, own_words, answers, *named in zip(
+                passages,
+                words.split([len(passage.words) for passage in passages]),
+                masks.split(asked),
+                *(column.split(counts) for column in (spans, kinds, terms)),
+                strict=True,
+            )
+        ]
 
     def second_pass(self, passages: Sequence[Passage], pairs: Sequence[Pair]) -> list[Tensor]:
         """The words' states [words, width] with the type's filled prompt in sight (P4E, figure 3)."""
         packs = [joined_pack(passages[n].pieces.ids, self._type_prompts[t], *self._ends) for n, t in pairs]
-        return [
-            _pooled(passages[n], passages[n].words, states.pieces[:, :1])[:, 0]
-            for (n, _), states in zip(pairs, self._encoder.encode(packs), strict=True)
-        ]
+        texts = [passages[n] for n, _ in pairs]
+        pieces = torch.cat([states.pieces[:, :1] for states in self._encoder.encode(packs)])
+        words = _pooled(texts, [passage.words for passage in texts], pieces)[:, 0]
+        return list(words.split([len(passage.words) for passage in texts]))
 
     def _packs(self, passage: Passage, templates: Sequence[str]) -> Iterator[Pack]:
         prompts = [self._event_prompt] if passage.words else []
@@ -102,9 +113,20 @@ class Reader:
         )
 
 
-def _pooled(passage: Passage, spans: Sequence[Span], pieces: Tensor) -> Tensor:
-    """The mean of each span's pieces: [pieces, layers, width] to [spans, layers, width]."""
-    ranges, places = passage.pieces.covering(np.array(spans)), np.arange(len(pieces))
-    inside = ((ranges[:, :1] <= places) & (places < ranges[:, 1:])).astype(np.float32)
-    shares = torch.from_numpy(inside / inside.sum(axis=1, keepdims=True).clip(1)).to(pieces.device)
-    return (shares @ pieces.flatten(1)).unflatten(1, pieces.shape[1:])
+def _pooled(passages: Sequence[Passage], spans: Sequence[Sequence[Span]], pieces: Tensor) -> Tensor:
+    """The mean of each span's pieces: [pieces of all passages, layers, width] to [spans, layers, width]."""
+    offsets = np.cumsum([0, *(len(passage.pieces.ids) for passage in passages)])
+    ranges = [
+        offset + passage.pieces.covering(np.array(some).reshape(-1, 2))
+        for passage, some, offset in zip(passages, spans, offsets, strict=False)
+    ]
+    firsts, lasts = np.concatenate(ranges).T
+    bounds = np.cumsum([0, *(lasts - firsts)])
+    members = np.arange(bounds[-1]) + np.repeat(firsts - bounds[:-1], lasts - firsts)
+    means = torch.nn.functional.embedding_bag(
+        torch.from_numpy(members).to(pieces.device),
+        pieces.flatten(1),
+        torch.from_numpy(bounds).to(pieces.device),
+        include_last_offset=True,
+    )
+    return means.unflatten(1, pieces.shape[1:])

@@ -218,7 +218,7 @@ class EventCourse:
         )
         if found.word_logits is None:
             return losses
-        by_word = -(torch.cat(targets) * torch.cat(list(found.word_logits)).log_softmax(dim=1)).sum(dim=1)
+        by_word = -(torch.cat(targets) * found.word_logits.log_softmax(dim=1)).sum(dim=1)
         return losses + torch.stack(
             [part.sum() for part in by_word.split([len(target) for target in targets])]
         )
