@@ -5,7 +5,7 @@ from clozetag.entities.candidates import find_candidates
 from clozetag.examples.ontology import EntityType
 from clozetag.text import pos_network
 from clozetag.text.pos import PosTagger, copy_pos_model, pos_model_folder
-from clozetag.training.stems import stem
+from clozetag.text.stems import stem
 
 
 @pytest.fixture(scope="module")

@@ -1,11 +1,10 @@
 """The forms that a word takes in the corpus."""
 
-from functools import cache, cached_property
-
-import snowballstemmer
+from functools import cached_property
 
 from clozetag.checking.corpus import LETTERS, Corpus
-from clozetag.text.languages import language_name, rules_of
+from clozetag.text.languages import rules_of
+from clozetag.text.stems import stem
 
 # Stemming a whole vocabulary takes seconds, so only words that start alike are compared.
 _OPENING = 3
@@ -16,16 +15,13 @@ class Kin:
 
     def __init__(self, corpus: Corpus, language: str) -> None:
         self._corpus, self._rules = corpus, rules_of(language)
-        name = language_name(language).lower()
-        self._stem = (
-            cache(snowballstemmer.stemmer(name).stemWord) if name in snowballstemmer.algorithms() else str
-        )
+        self._language = language
         self.small_words = (
             self._rules.words.small | self._rules.sentences.openers | self._rules.sentences.unfinished
         )
 
     def stems(self, phrase: str) -> list[str]:
-        return [self._stem(self._bare(word)) for word in LETTERS.findall(phrase.lower())]
+        return [stem(word, self._language) for word in LETTERS.findall(phrase.lower())]
 
     def forms(self, word: str) -> list[str]:
         """A phrase has none."""

@@ -100,7 +100,7 @@ def _start_kinds(by_kind: Tensor, design: Design) -> None:
     """
     by_kind[KINDS.index("noun_phrases"), 0] = _NOUN_DOUBT
     for index, type_ in enumerate(design.ontology.entities.values(), start=1):
-        for kind in set(usual_kinds(type_.words[0])) - set(NAMES_AND_NOUNS):
+        for kind in set(usual_kinds(type_.words[0], design.ontology.language)) - set(NAMES_AND_NOUNS):
             by_kind[KINDS.index(kind), index] = _PATTERN_HEAD_START
 
 

@@ -18,6 +18,7 @@ from clozetag.text.pos import PosTagger, pos_model_folder
 from clozetag.training import event_words
 from clozetag.training.designing import first_design, with_automatic_words, with_entity_words
 from clozetag.training.entity_tasks import entity_task
+from clozetag.training.event_lessons import plan_lessons
 from clozetag.training.event_tasks import EventCourse
 from clozetag.training.fitted import Fitted
 from clozetag.training.hybridizing import fit_hybrid
@@ -62,8 +63,8 @@ def _fit_cloze(settings: TrainSettings, material: Material, team: Team) -> Fitte
     heads = _new_heads(design, backbone).to(team.device)
     tasks, course = [], None
     if heads.events:
-        course = EventCourse(heads.events, material.ontology.events, seeds, library, backbone.vocabulary)
-        course.plan(texts, settings.raw_text.event_weight)
+        lessons = plan_lessons(texts, seeds, settings.raw_text.event_weight, design.ontology.language)
+        course = EventCourse(heads.events, material.ontology, seeds, library, backbone.vocabulary, lessons)
         course.start()
         tasks += course.tasks()
     if heads.entities:

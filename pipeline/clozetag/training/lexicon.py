@@ -8,7 +8,7 @@ from clozetag.encoder.vocabulary import Vocabulary
 from clozetag.encoder.whitening import Whitening
 from clozetag.encoder.words import whole_words
 from clozetag.text.languages import rules_of
-from clozetag.training.stems import stem
+from clozetag.text.stems import stem
 
 # Cosines of whitened embeddings. The first keeps "care" from being a form of "car".
 _LEAST_FOR_FORM, _LEAST_FOR_NEIGHBOUR = 0.3, 0.4

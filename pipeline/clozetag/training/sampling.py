@@ -5,7 +5,7 @@ from functools import partial
 from itertools import chain, zip_longest
 
 from clozetag.checking.corpus import LETTERS
-from clozetag.training.stems import stem
+from clozetag.text.stems import stem
 
 
 def holding(sentences: Iterable[str], words: Iterable[str], most: int, language: str) -> Iterator[str]:
