@@ -80,7 +80,9 @@ def load_encoder(
     weights = load_file(folder / "model.safetensors") | load_file(folder / PEAKS_FILE)
     # A copy lets go of the mapped file, which may be replaced while the model lives.
     embeddings = weights[shape.embeddings].clone()
-    vocabulary = Vocabulary(Tokenizer.from_file(str(folder / "tokenizer.json")), shape, embeddings)
+    vocabulary = Vocabulary(
+        Tokenizer.from_buffer((folder / "tokenizer.json").read_bytes()), shape, embeddings
+    )
     return _int8_encoder(config, weights, vocabulary, layers)
 
 

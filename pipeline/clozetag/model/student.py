@@ -75,7 +75,7 @@ class Student:
             raise UsageError("A distilled model has no int8 form. Set `runtime` to auto, bf16 or fp32.")
         design = StudentDesign.model_validate_json((folder / DESIGN).read_bytes())
         weights, network = load_file(folder / STUDENT / _WEIGHTS), design.new_network()
-        tokenizer = Tokenizer.from_str((folder / STUDENT / _TOKENIZER).read_text("utf-8"))
+        tokenizer = Tokenizer.from_buffer((folder / STUDENT / _TOKENIZER).read_bytes())
         # A copy lets go of the mapped file, which may be replaced while the model lives.
         spelling = Spelling(tokenizer, weights.pop(_PIECES).clone())
         network.load_state_dict(weights)

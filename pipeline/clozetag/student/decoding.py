@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from clozetag.encoder.pieces import Ints
 from clozetag.student.network import Logits
-from clozetag.student.scores import LEAST_SHARE
 from clozetag.student.stream import FIRST
 
 
@@ -24,7 +23,7 @@ class Marked(NamedTuple):
     def of(cls, logits: Logits, core: slice, offset: int) -> "Marked":
         """Of the words in `core`, the first of which is at `offset` in its stream."""
         shares = logits.types[core].softmax(dim=1)
-        marked = torch.nonzero(shares[:, 0] <= 1 - LEAST_SHARE)[:, 0]
+        marked = torch.nonzero(shares[:, 0] <= 0.5)[:, 0]
         parts = marked + offset, shares[marked, 1:], logits.joins[core][marked] > 0
         return cls(*(part.cpu().numpy() for part in parts))
 
@@ -47,6 +46,6 @@ def decode(parts: Sequence[Marked], spacing: Ints) -> Spans:
     lengths = np.diff(begins, append=len(places))
     means = np.add.reduceat(shares, begins) / lengths[:, None]
     best = means.max(axis=1)
-    kept = best >= LEAST_SHARE
+    kept = best > 0.5
     firsts = places[begins[kept]]
     return Spans(firsts, firsts + lengths[kept] - 1, means[kept].argmax(axis=1), best[kept])

@@ -3,8 +3,6 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-LEAST_SHARE = 0.45
-"""Of a mention. It is under a half because a doubtful name splits its share between types."""
 # Shares are steeper than scores, so that most of a target is the teacher's yes or no.
 _STEEPNESS = 2.0
 # The log odds below a threshold down to which the teacher's doubts are worth learning.
@@ -17,8 +15,8 @@ def share_of(scores: ArrayLike, thresholds: ArrayLike) -> NDArray[np.float64]:
 
 
 def score_of(shares: ArrayLike, thresholds: ArrayLike) -> NDArray[np.float64]:
-    """The threshold at LEAST_SHARE."""
-    return _sigmoid(_log_odds(thresholds) + (_log_odds(shares) - _log_odds(LEAST_SHARE)) / _STEEPNESS)
+    """The inverse of `share_of`."""
+    return _sigmoid(_log_odds(thresholds) + _log_odds(shares) / _STEEPNESS)
 
 
 def lowered(threshold: float) -> float:

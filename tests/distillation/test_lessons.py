@@ -1,0 +1,39 @@
+import pytest
+
+from clozetag.distillation.labelling import load_teacher
+from clozetag.distillation.lessons import gather_lessons
+from clozetag.distillation.variations import Variations
+from clozetag.document import Document
+from clozetag.encoder.backbone import Backbone
+from clozetag.model.folder import read_design
+from clozetag.model.starter import DATA
+from clozetag.model.student import StudentDesign
+from clozetag.student.network import SIZES
+
+PLAIN = (DATA / "corpus.txt").read_text().splitlines()
+
+
+@pytest.fixture(scope="module")
+def backbone(tiny_backbone):
+    return Backbone(tiny_backbone)
+
+
+def test_a_rare_type_is_searched_for_within_the_budget(tiny_model, backbone):
+    rare = "Officers were arresting the gardener at dusk."
+    ontology = read_design(tiny_model).with_thresholds(lambda threshold: threshold).ontology
+    design = StudentDesign(ontology=ontology, size=SIZES["small"])
+    teacher = load_teacher(tiny_model, runtime="auto", device="cpu")
+    lessons = gather_lessons(teacher, backbone, design, [*PLAIN, rare], [], words=2000, seed=0)
+    taught = [one.text for one in (*lessons.corpus, *lessons.variations)]
+    held_back = [one.text for one in lessons.held_back]
+    assert rare in taught and held_back and not set(held_back) & set(taught)
+    assert 1800 < len(" ".join(taught + held_back).split()) < 2050
+
+
+def test_variations_hold_the_keywords_and_keep_the_frame(backbone):
+    text = "The council met in Lyon, and then went home (twice)."
+    variations = Variations(backbone, [Document(text, [(0, len(text))], [], [])] * 5, seed=0)
+    placed, refilled = variations.with_other_words(["laid off", "Zanzibar"]), list(variations.refilled())
+    assert any(" laid off" in one for one in placed) and any("Zanzibar" in one for one in placed)
+    assert refilled and text not in refilled
+    assert {"".join(c for c in one if not c.isalpha()) for one in refilled} == {"    ,     ()."}
