@@ -77,7 +77,7 @@ class Int8Backbone:
         return torch.from_numpy(np.stack(states, axis=2)), torch.from_numpy(read[: len(batch.masks)])
 
 
-class _Graph:
+class Graph:
     def __init__(self) -> None:
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
@@ -118,7 +118,7 @@ class _Bytes(NamedTuple):
     spread: Tensor | float  # [width]
 
 
-class _Transformer(_Graph):
+class _Transformer(Graph):
     def __init__(self, config: Mapping[str, Any], weights: Mapping[str, Tensor]) -> None:
         super().__init__()
         self._config, self._weights = config, weights
@@ -189,7 +189,7 @@ class _Transformer(_Graph):
 @cache
 def _signed_products_are_exact() -> bool:
     """An x86 without VNNI adds signed products in 16 bits, which overflow. It adds unsigned ones in 32."""
-    graph = _Graph()
+    graph = Graph()
     product = graph.op("MatMulInteger", "bytes", graph.constant(np.full((64, 64), 127, dtype=np.int8)))
     session = graph.session({"bytes": TensorProto.UINT8}, [product], threads=1)
     return bool(
