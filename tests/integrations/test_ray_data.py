@@ -23,6 +23,8 @@ def expected(tiny_model):
     documents = Tagger.load(tiny_model).tag(text or "" for text in TEXTS)
     rows = [{key: asdict(one)[key] for key in ("events", "entities")} for one in documents]
     assert rows[0]["events"] and rows[0]["entities"]
+    for mention in (one for row in rows for mentions in row.values() for one in mentions):
+        mention["score"] = pytest.approx(mention["score"], abs=1e-4)  # The last digits depend on the batch.
     rows[1] = {"events": None, "entities": None}
     return [{"id": n, "text": text, **row} for n, (text, row) in enumerate(zip(TEXTS, rows, strict=True))]
 

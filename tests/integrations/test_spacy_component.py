@@ -47,7 +47,8 @@ def test_docs_get_the_taggers_mentions(nlp, documents):
         assert spans(doc.spans["events"]) == places(document.events)
         assert spans(doc.ents) == spans(doc.spans["entities"]) == places(document.entities)
         (stored,) = DocBin().from_bytes(DocBin(docs=[doc]).to_bytes()).get_docs(nlp.vocab)
-        assert list(stored.spans["events"].attrs["scores"]) == [one.score for one in document.events]
+        scores = [one.score for one in document.events]
+        assert list(stored.spans["events"].attrs["scores"]) == pytest.approx(scores, abs=1e-4)
 
 
 def test_mentions_within_one_token(nlp, documents):
