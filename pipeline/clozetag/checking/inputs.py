@@ -14,8 +14,7 @@ from clozetag.examples import labelled
 from clozetag.examples.files import read_file, shown_name
 from clozetag.examples.labelled import SECTIONS, Example, ExampleReader, sentence_examples
 from clozetag.examples.ontology import EntityType, EventType, Ontology
-from clozetag.examples.ontology_file import _Reader as OntologyReader
-from clozetag.examples.ontology_file import read_ontology
+from clozetag.examples.ontology_file import OntologyReader, read_ontology
 from clozetag.examples.problems import Problems, TooManyProblemsError
 from clozetag.settings.yaml_files import KeyPath, YamlFile, read_yaml
 

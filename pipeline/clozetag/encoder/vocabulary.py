@@ -44,7 +44,7 @@ class Vocabulary:
         splitter = Splitter(tokenizer)
         self.split = splitter.split
         self.ids = lru_cache(maxsize=100_000)(splitter.ids)
-        self.tokenizer = self._tokenizer = tokenizer
+        self.tokenizer = tokenizer
 
     def can_ask(self, template: str) -> bool:
         """An autoregressive model sees nothing after the blank, so only punctuation may stand there."""
@@ -88,14 +88,10 @@ class Vocabulary:
         return [text[skipped:] for text in self.tokenizer.decode_batch(pairs)]
 
     @cached_property
-    def whole_words(self) -> list[str]:
-        """The lower-case words that are one piece."""
-        stripped = map(str.strip, self.piece_texts())
-        return [
-            word
-            for index, word in enumerate(stripped)
-            if len(word) > 2 and word.isalpha() and word.islower() and self.ids(word) == [index]
-        ]
+    def single_pieces(self) -> dict[int, str]:
+        """By id, the pieces that stand by themselves: neither special ones nor the ends of words."""
+        texts = enumerate(self.piece_texts())
+        return {index: text.strip() for index, text in texts if text[:1] == " " and self.ids(text) == [index]}
 
 
 def mean_rows(table: Tensor, groups: Sequence[Sequence[int]]) -> Tensor:

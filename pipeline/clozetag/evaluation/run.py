@@ -43,7 +43,7 @@ def evaluate(settings: EvaluateSettings) -> Evaluation:
     if settings.gold_types:
         if model.manifest.kind == "student":
             raise UsageError("`gold_types` skips identification, a stage that a distilled model lacks.")
-        examples = sentence_examples(examples)
+        examples = sentence_examples(examples, model.manifest.language)
 
     from clozetag.model.tagger import Tagger
 

@@ -20,7 +20,7 @@ _LONGEST_NAME = 100
 
 def read_ontology(path: str | Path) -> Ontology:
     name, content = read_file(path, MAX_BYTES)
-    reader = _Reader(parse_yaml(content, name))
+    reader = OntologyReader(parse_yaml(content, name))
     sections = reader.sections()
     reader.problems.raise_any()
     if not any(map(sections.get, _SECTIONS)):
@@ -28,7 +28,7 @@ def read_ontology(path: str | Path) -> Ontology:
     return Ontology.model_validate(sections)
 
 
-class _Reader:
+class OntologyReader:
     def __init__(self, file: YamlFile) -> None:
         self.file = file
         self.problems = Problems(file.name)

@@ -11,12 +11,10 @@ from clozetag.document import Document
 from clozetag.encoder.backbone import Backbone
 from clozetag.encoder.settings import TOKEN
 from clozetag.encoder.verbalizer import log_odds
-from clozetag.encoder.words import single_pieces
 from clozetag.entities.typer import EntityInput
 from clozetag.events.detector import EventInput
 from clozetag.examples.ontology import EntityType, EventType
 from clozetag.model.cloze import Cloze
-from clozetag.model.design import Scale
 from clozetag.model.explanation import Blank, Filler, Question, Verdict
 from clozetag.model.manifest import BACKBONE
 from clozetag.model.passages import Passage
@@ -30,7 +28,7 @@ class Explainer:
         self._cloze, self._network, self._design = cloze, cloze.network, cloze.network.design
         backbone = Backbone(folder / BACKBONE)
         self._output = backbone.output_layer()
-        self._words = {n: word for n, word in single_pieces(backbone.vocabulary).items() if word.isalpha()}
+        self._words = {n: word for n, word in backbone.vocabulary.single_pieces.items() if word.isalpha()}
         self._pieces = torch.tensor(list(self._words))
 
     @torch.inference_mode()
@@ -70,7 +68,7 @@ class Explainer:
         scale = self._design.event_scale
         verdicts = [
             Verdict(
-                name, margin, scale.score(margin), _threshold(type_, scale), name in tagged, triggers.get(t)
+                name, margin, scale.score(margin), scale.cut(type_.threshold), name in tagged, triggers.get(t)
             )
             for t, ((name, type_), margin) in enumerate(
                 zip(types.items(), found.margins[0].tolist(), strict=True)
@@ -98,7 +96,7 @@ class Explainer:
                     name,
                     margins[n][t] if design.none_words else None,
                     scale.score(odds[n][t]),
-                    _threshold(type_, scale),
+                    scale.cut(type_.threshold),
                     (name, *span) in tagged,
                 )
                 for t, (name, type_) in enumerate(types.items())
@@ -120,10 +118,6 @@ class Explainer:
 
 def _owners(types: Mapping[str, EventType | EntityType], none: Sequence[str]) -> dict[str, str]:
     return dict.fromkeys(none, "none") | {word: name for name, type_ in types.items() for word in type_.words}
-
-
-def _threshold(type_: EventType | EntityType, scale: Scale) -> float:
-    return scale.threshold if type_.threshold is None else type_.threshold
 
 
 def _ranked(verdicts: list[Verdict]) -> list[Verdict]:

@@ -62,6 +62,7 @@ def write_design(folder: Path, design: Design | StudentDesign, card: Card) -> Ma
     manifest = Manifest(
         kind="student" if isinstance(design, StudentDesign) else "cloze",
         model_id=_fingerprint(folder),
+        language=design.ontology.language,
         event_types=list(design.ontology.events),
         entity_types=list(design.ontology.entities),
     )

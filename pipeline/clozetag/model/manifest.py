@@ -20,6 +20,7 @@ class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
     kind: Literal["cloze", "student"] = "cloze"
     model_id: str
+    language: str = "en"
     event_types: list[str]
     entity_types: list[str]
 

@@ -6,7 +6,6 @@ import torch
 
 from clozetag.encoder.vocabulary import Vocabulary
 from clozetag.encoder.whitening import Whitening
-from clozetag.encoder.words import whole_words
 from clozetag.text.languages import rules_of
 from clozetag.text.stems import stem
 
@@ -18,7 +17,10 @@ _NEIGHBOURS = 8
 class Lexicon:
     def __init__(self, vocabulary: Vocabulary, language: str = "en") -> None:
         self.language = rules_of(language)
-        self.words = whole_words(vocabulary, capital_nouns=self.language.words.capital_nouns)
+        # A word with a capital is a name, unless every noun has one.
+        first = int(self.language.words.capital_nouns)
+        pieces = vocabulary.single_pieces.values()
+        self.words = [word for word in pieces if len(word) > 2 and word.isalpha() and word[first:].islower()]
         self.is_word = vocabulary.is_word
         self._vocabulary = vocabulary
         self._whitening = Whitening(1, vocabulary.shape.width)
