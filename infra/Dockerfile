@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f infra/Dockerfile -t clozetag:0.1.0 .
+# From the repository's root: docker build -f infra/Dockerfile -t clozetag:0.2.0 .
 FROM python:3.11-slim-bookworm
 
 RUN useradd --create-home --uid 1000 clozetag \
@@ -14,7 +14,7 @@ RUN python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))
  && pip install --no-cache-dir --constraint constraints.txt --requirement requirements.txt \
  && rm requirements.txt
 
-COPY README.md ./
+COPY LICENSE README.md ./
 COPY pipeline pipeline
 RUN pip install --no-cache-dir --no-deps . \
  && rm -rf build pipeline/*.egg-info

@@ -29,7 +29,7 @@ spec:
             seccompProfile: {type: RuntimeDefault}
           containers:
             - name: ray-head
-              image: &image clozetag:0.1.0
+              image: &image clozetag:0.2.0
               envFrom: &environment
                 - secretRef: {name: clozetag}
               securityContext: &container-security

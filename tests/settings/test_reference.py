@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from clozetag.annotation.settings import AnnotateSettings
+from clozetag.distillation.settings import DistillSettings
 from clozetag.evaluation.settings import EvaluateSettings
 from clozetag.settings.loading import setting_names
 from clozetag.training.settings import TrainSettings
@@ -13,7 +14,12 @@ PAGE = Path(__file__).parents[2] / "docs/settings.md"
 
 @pytest.mark.parametrize(
     ("command", "cls"),
-    [("train", TrainSettings), ("evaluate", EvaluateSettings), ("annotate", AnnotateSettings)],
+    [
+        ("distill", DistillSettings),
+        ("train", TrainSettings),
+        ("evaluate", EvaluateSettings),
+        ("annotate", AnnotateSettings),
+    ],
 )
 def test_the_page_lists_every_setting_and_no_other(command, cls):
     sections = dict(part.split("\n", 1) for part in PAGE.read_text().split("\n## "))

@@ -1,6 +1,5 @@
 """The commands that choose between models. Each imports its work late."""
 
-from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -107,6 +106,3 @@ def promote(
 
 def _names(types: str) -> tuple[str, ...]:
     return tuple(name.strip() for name in types.split(",") if name.strip())
-
-
-COMMANDS: tuple[Callable[..., None], ...] = (compare, promote)

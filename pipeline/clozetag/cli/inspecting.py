@@ -1,6 +1,5 @@
 """The commands that look into an output folder's mentions. Each imports its work late."""
 
-from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -53,6 +52,3 @@ def review(
         print(written.model_dump_json())
     else:
         inspections.print_review(written, count)
-
-
-COMMANDS: tuple[Callable[..., None], ...] = (report, review)

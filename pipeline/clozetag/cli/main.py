@@ -15,7 +15,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (
-    *preparing.COMMANDS,
+    preparing.init,
+    preparing.import_,
+    preparing.check,
     models.tag,
     models.train,
     models.evaluate,
@@ -24,10 +26,12 @@ for command in (
     nights.status,
     nights.verify,
     nights.forget,
-    *inspecting.COMMANDS,
-    *choosing.COMMANDS,
+    inspecting.report,
+    inspecting.review,
+    choosing.compare,
+    choosing.promote,
 ):
-    app.command()(command)
+    app.command(command.__name__.rstrip("_"))(command)
 
 
 def _print_version(wanted: bool) -> None:

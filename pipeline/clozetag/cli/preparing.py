@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import typer
@@ -103,9 +103,6 @@ def import_(
         preparing.print_import(summary)
 
 
-import_.__name__ = "import"  # A command is named after its function, and this name is a keyword.
-
-
 def _names(values: Sequence[str] | None) -> tuple[str, ...]:
     return tuple(name.strip() for value in values or () for name in value.split(",") if name.strip())
 
@@ -152,6 +149,3 @@ def check(
     else:
         preparing.print_check(checked)
     raise typer.Exit(UsageError.exit_status if checked.errors or (strict and checked.warnings) else 0)
-
-
-COMMANDS: tuple[Callable[..., None], ...] = (init, import_, check)
