@@ -1,6 +1,6 @@
 """F1 of the default recipe on task folders, as the mean of several seeds.
 
-    python benchmarks/accuracy.py DATA/events/maven DATA/entities/* [--seeds 3]
+    python benchmarks/accuracy.py DATA/events/maven DATA/entities/* [--seeds 3] [--recipe NAME]
 
 A task's folder has ontology.yaml, unlabelled.jsonl, train-*.jsonl and test*.jsonl. One model is fitted for
 each training file, and one with no example. Each is scored on every test file.
@@ -45,7 +45,7 @@ def encoding_once() -> Iterator[None]:
         yield
 
 
-def scores(task: Path, examples: Path | None, seed: int) -> dict[str, tuple[float, ...]]:
+def scores(task: Path, examples: Path | None, seed: int, recipe: str) -> dict[str, tuple[float, ...]]:
     """By test file: precision, recall, F1, and recall on lower-case mentions."""
     with scratch_folder() as folder:
         settings = TrainSettings(
@@ -53,6 +53,7 @@ def scores(task: Path, examples: Path | None, seed: int) -> dict[str, tuple[floa
             examples=examples and str(examples),
             corpus=(str(task / "unlabelled.jsonl"),),
             seed=seed,
+            recipe=recipe,
             output=str(folder),
         )
         fit(settings, gather(settings), Team(torch.device("cpu"))).save(folder)
@@ -70,13 +71,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("tasks", nargs="+", type=Path)
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--recipe", default="default")
     arguments = parser.parse_args()
     print("| task | examples | test | precision | recall | F1 | lower-case recall | F1 by seed | seconds |")
     for task in arguments.tasks:
         with encoding_once():
             for examples in (None, *sorted(task.glob("train-*.jsonl"), key=lambda file: file.stat().st_size)):
                 began = time.monotonic()
-                runs = [scores(task, examples, seed) for seed in range(arguments.seeds)]
+                runs = [scores(task, examples, seed, arguments.recipe) for seed in range(arguments.seeds)]
                 for test in runs[0]:
                     columns = list(zip(*(run[test] for run in runs), strict=True))
                     means = (f"{100 * statistics.mean(column):.1f}" for column in columns)

@@ -10,7 +10,7 @@ from unittest import mock
 
 import numpy as np
 import torch
-import yaml
+from invented import write_task
 from onnx import TensorProto
 
 from clozetag import Tagger
@@ -24,7 +24,6 @@ from clozetag.training.team import Team
 
 # A square product of this size stays in the cache, and is as fast as any.
 SIDE = 1024
-EXAMPLES_A_TYPE = 5
 
 
 @dataclass
@@ -100,22 +99,8 @@ def multiply_limit(runtime: str) -> float:
 
 
 def with_event_types(model: Path, count: int, sentences: Sequence[str], folder: Path) -> Path:
-    """A model for so many invented types, each with five of the corpus's past-tense verbs as its examples."""
-    triggers: dict[str, str] = {}
-    for sentence in sentences:
-        for word in sentence.split():
-            if word.isalpha() and word.islower() and word.endswith("ed") and sentence.count(word) == 1:
-                triggers.setdefault(word, sentence)
-    # The rarest, as in an ontology of many types: a word that is in every tenth sentence is no trigger.
-    chosen = list(triggers.items())[::-1][: count * EXAMPLES_A_TYPE]
-    folder.mkdir()
-    types = {f"type_{n}": [word] for n, (word, _) in enumerate(chosen[:count])}
-    (folder / "ontology.yaml").write_text(yaml.safe_dump({"events": types}))
-    rows = (
-        {"text": sentence, "events": [{"type": f"type_{n % count}", "text": word}]}
-        for n, (word, sentence) in enumerate(chosen)
-    )
-    (folder / "examples.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    """A model on the same backbone for so many invented types."""
+    write_task(folder, count, sentences)
     settings = TrainSettings(
         ontology=str(folder / "ontology.yaml"),
         examples=str(folder / "examples.jsonl"),

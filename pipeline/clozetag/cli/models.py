@@ -28,7 +28,7 @@ def train(
     dev: Annotated[
         str | None, typer.Option(metavar="FILE", help="Labelled running text, to set thresholds on.")
     ] = None,
-    recipe: Annotated[str | None, typer.Option(metavar="NAME", help="default, or paper.")] = None,
+    recipe: Annotated[str | None, typer.Option(metavar="NAME", help="default, best or paper.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="The random seed.")] = None,
     output: Annotated[str | None, typer.Option(metavar="DIR", help="Where to write the model.")] = None,
     config: Config = None,

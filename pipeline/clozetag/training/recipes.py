@@ -14,6 +14,7 @@ _PAPER_ENTITY_BACKBONE = "google-bert/bert-large-cased"
 
 RECIPES: dict[str, dict[str, dict[str, Any]]] = {
     "default": {},
+    "best": {"encoder": {"backbone": "FacebookAI/roberta-large"}},
     "paper": {
         "encoder": {"backbone": "google-bert/bert-base-uncased", "packed": False, "window": 200},
         "events": {
@@ -53,7 +54,7 @@ def with_recipe(values: dict[str, Any]) -> dict[str, Any]:
     ontology = _readable(values.get("ontology"))
     language = ontology.language if ontology else "en"
     recipe = RECIPES.get(str(values.get("recipe")), {})
-    if "encoder" in recipe and language != "en":  # The papers' backbones are English.
+    if "encoder" in recipe and language != "en":  # The recipes' backbones are English.
         recipe = recipe | {"encoder": {k: v for k, v in recipe["encoder"].items() if k != "backbone"}}
     elif values.get("recipe") == "paper" and ontology and not ontology.events:
         recipe = recipe | {"encoder": recipe["encoder"] | {"backbone": _PAPER_ENTITY_BACKBONE}}

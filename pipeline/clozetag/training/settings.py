@@ -113,7 +113,7 @@ class TrainSettings(ReadSettings):
     """A labelled sample of running text. It calibrates the scores and sets each type's threshold."""
     precision: float | None = Field(default=None, gt=0, lt=1)
     """With `dev`, the precision that thresholds aim at. Left out, they aim at the best F1."""
-    recipe: Literal["default", "paper"] = "default"
+    recipe: Literal["default", "best", "paper"] = "default"
     """A set of defaults for the settings below."""
     seed: NonNegativeInt = 0
     """Seeds the sample of the corpus, the new weights and the batches."""
