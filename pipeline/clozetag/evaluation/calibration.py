@@ -35,17 +35,15 @@ class Verdicts:
 
 def platt(verdicts: Verdicts, slope: float, shift: float) -> tuple[float, float]:
     """The logistic fit of being correct to the log odds. A small sample stays near the given line."""
-    inputs, prior = (
-        np.stack([verdicts.values, np.ones_like(verdicts.values)], axis=1),
-        np.array([slope, shift]),
-    )
-    pull, line = np.diag([4.0, 0.5]), prior.copy()
+    inputs = np.stack([verdicts.values, np.ones_like(verdicts.values)], axis=1)  # [mentions, 2]
+    line = prior = np.array([slope, shift])
+    pull = np.diag([4.0, 0.5])  # How firmly the slope and the shift are held to the prior.
 
     def loss(line: Floats) -> float:
         signed = np.where(verdicts.correct, -1, 1) * (inputs @ line)
         return float(np.logaddexp(0, signed).sum() + (line - prior) @ pull @ (line - prior) / 2)
 
-    for _ in range(50):
+    for _ in range(50):  # Newton's method, each step halved as often as helps.
         scores = 0.5 + 0.5 * np.tanh(inputs @ line / 2)
         gradient = inputs.T @ (scores - verdicts.correct) + pull @ (line - prior)
         step = np.linalg.solve((inputs.T * scores * (1 - scores)) @ inputs + pull, gradient)

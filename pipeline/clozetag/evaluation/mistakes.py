@@ -6,7 +6,7 @@ from typing import Any
 
 from clozetag.document import Document
 from clozetag.evaluation.scores import Comparison, compare
-from clozetag.examples.labelled import SECTIONS, Example, Label
+from clozetag.examples.labelled import SECTIONS, Example, Label, in_order
 
 CONTEXT_CHARS = 100
 
@@ -17,9 +17,6 @@ def mistakes(
     for section in SECTIONS:
         for row in compare(examples, documents, section, types):
             text = row.example.text
-            scores = {
-                Label(m.type, m.start_char, m.end_char): m.score for m in getattr(row.document, section)
-            }
             for label, found in sorted(_pairs(row), key=lambda pair: _place(*pair)):
                 start, end = _place(label, found)
                 yield {
@@ -27,7 +24,7 @@ def mistakes(
                     "section": section,
                     "error": _kind(label, found),
                     "labelled": label and _shown(label, text),
-                    "found": found and _shown(found, text) | {"score": round(scores[found], 4)},
+                    "found": found and _shown(found, text) | {"score": round(row.scores[found], 4)},
                     "context": context(text, start, end),
                 }
 
@@ -52,10 +49,6 @@ def _pairs(row: Comparison) -> Iterator[tuple[Label | None, Label | None]]:
             del unpaired[partner]
         yield label, partner
     yield from ((None, found) for found in unpaired)
-
-
-def in_order(labels: Collection[Label]) -> list[Label]:
-    return sorted(labels, key=lambda label: (label.start, label.end, label.type))
 
 
 def _place(*labels: Label | None) -> tuple[int, int]:

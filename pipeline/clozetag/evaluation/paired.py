@@ -8,9 +8,12 @@ import numpy as np
 from pydantic import BaseModel, computed_field
 
 from clozetag.document import Document
-from clozetag.evaluation.mistakes import context, in_order
-from clozetag.evaluation.scores import Comparison, Counts, compare, resampled_sums
-from clozetag.examples.labelled import SECTIONS, Example
+from clozetag.evaluation.mistakes import context
+from clozetag.evaluation.scores import Comparison, Counts, compare, interval, resampled_sums
+from clozetag.examples.labelled import SECTIONS, Example, in_order
+
+ChangeKind = Literal["lost", "new_mistake", "gained", "mistake_gone"]
+"""From A to B. The first two are for the worse."""
 
 
 class Difference(BaseModel):
@@ -36,8 +39,7 @@ class Change(BaseModel):
 
     line: int
     section: str
-    change: Literal["lost", "new_mistake", "gained", "mistake_gone"]
-    """From A to B. The first two are for the worse."""
+    change: ChangeKind
     type: str
     text: str
     start: int
@@ -97,22 +99,25 @@ def _difference(rows: list[list[int]], examples: int) -> Difference:
     )
     sums = resampled_sums(counts, seed=0)
     sums = sums[sums.any(axis=1)]  # A resample with no mention has no F1.
-    f1 = 2 * sums[:, [2, 4]] / np.maximum(sums[:, [0]] + sums[:, [1, 3]], 1)
-    low, high = np.percentile(f1[:, 1] - f1[:, 0], [2.5, 97.5]) if len(sums) else (0, 0)
-    return Difference(a=a, b=b, interval=(low, high))
+    labels, found_a, correct_a, found_b, correct_b = sums.T
+    f1_a = 2 * correct_a / np.maximum(labels + found_a, 1)
+    f1_b = 2 * correct_b / np.maximum(labels + found_b, 1)
+    return Difference(a=a, b=b, interval=interval(f1_b - f1_a))
 
 
 def _changes(pairs: list[_Pair], section: str) -> Iterator[Change]:
     for a, b in pairs:
         text = a.example.text
         for label in in_order(a.found ^ b.found):
-            is_right, is_new = label in a.labelled, label in b.found
+            change: ChangeKind
+            if label in a.labelled:
+                change = "gained" if label in b.found else "lost"
+            else:
+                change = "new_mistake" if label in b.found else "mistake_gone"
             yield Change(
                 line=a.example.line,
                 section=section,
-                change=("gained" if is_new else "lost")
-                if is_right
-                else ("new_mistake" if is_new else "mistake_gone"),
+                change=change,
                 type=label.type,
                 text=text[label.start : label.end],
                 start=label.start,

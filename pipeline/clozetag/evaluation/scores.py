@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -66,7 +67,12 @@ class Comparison:
     example: Example
     document: Document
     labelled: set[Label]
-    found: set[Label]
+    scores: dict[Label, float]
+    """Of what was found, in the order of the text."""
+
+    @cached_property
+    def found(self) -> set[Label]:
+        return set(self.scores)
 
     def sentence(self, label: Label) -> int:
         """The index of the sentence in which it starts."""
@@ -79,13 +85,9 @@ def compare(
     """The examples that are annotated for the section. If `types` names any, the others are left out."""
     for example, document in zip(examples, documents, strict=True):
         if (labels := getattr(example, section)) is not None:
-            found = (Label(m.type, m.start_char, m.end_char) for m in getattr(document, section))
-            yield Comparison(
-                example,
-                document,
-                {label for label in labels if not types or label.type in types},
-                {label for label in found if not types or label.type in types},
-            )
+            labelled = {label for label in labels if not types or label.type in types}
+            mentions = (one for one in getattr(document, section) if not types or one.type in types)
+            yield Comparison(example, document, labelled, {Label.of(one): one.score for one in mentions})
 
 
 def score(
@@ -155,9 +157,14 @@ def resampled_sums(counts: ArrayLike, seed: int) -> NDArray[np.int64]:
     return np.random.default_rng(seed).multinomial(examples, repeats / examples, _RESAMPLES) @ distinct
 
 
+def interval(figures: NDArray[np.float64]) -> tuple[float, float]:
+    """The middle 95% of the resamples' figures."""
+    low, high = np.percentile(figures, [2.5, 97.5]) if len(figures) else (0, 0)
+    return float(low), float(high)
+
+
 def _f1_interval(rows: list[Comparison], seed: int) -> tuple[float, float]:
     counts = [(2 * len(row.labelled & row.found), len(row.labelled) + len(row.found)) for row in rows]
     sums = resampled_sums(counts, seed)
     sums = sums[sums[:, 1] > 0]  # A resample with no mention has no F1.
-    low, high = np.percentile(sums[:, 0] / sums[:, 1], [2.5, 97.5]) if len(sums) else (0, 0)
-    return float(low), float(high)
+    return interval(sums[:, 0] / sums[:, 1])

@@ -2,13 +2,13 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from clozetag.document import Span
+from clozetag.document import Mention, Span
 from clozetag.errors import UsageError
 from clozetag.examples.files import read_file
 from clozetag.examples.json_rows import json_rows
@@ -28,6 +28,10 @@ class Label:
     start: int
     end: int
 
+    @classmethod
+    def of(cls, mention: Mention) -> "Label":
+        return cls(mention.type, mention.start_char, mention.end_char)
+
 
 @dataclass(frozen=True, slots=True)
 class Example:
@@ -41,6 +45,18 @@ class Example:
     entities: tuple[Label, ...] | None = None
     line: int = field(default=0, compare=False)
     """Where it starts in its file."""
+
+    def part(self, start: int, end: int) -> "Example":
+        """`text[start:end]`, with the labels that lie wholly in it."""
+
+        def within(labels: tuple[Label, ...] | None) -> tuple[Label, ...] | None:
+            if labels is None:
+                return None
+            first, last = (bisect_left(labels, at, key=lambda label: label.start) for at in (start, end))
+            inside = (label for label in labels[first:last] if label.end <= end)
+            return tuple(Label(label.type, label.start - start, label.end - start) for label in inside)
+
+        return Example(self.text[start:end], within(self.events), within(self.entities), self.line)
 
 
 def in_order(labels: Iterable[Label]) -> tuple[Label, ...]:
@@ -136,16 +152,7 @@ class ExampleReader:
 
 def sentence_examples(examples: Iterable[Example], language: str = "en") -> list[Example]:
     """An example for each sentence, with offsets into it. Sentences that a label spans stay together."""
-    return [
-        Example(
-            example.text[start:end],
-            _within(example.events, start, end),
-            _within(example.entities, start, end),
-            example.line,
-        )
-        for example in examples
-        for start, end in _uncut_sentences(example, language)
-    ]
+    return [one.part(start, end) for one in examples for start, end in _uncut_sentences(one, language)]
 
 
 def _uncut_sentences(example: Example, language: str) -> list[Span]:
@@ -155,10 +162,3 @@ def _uncut_sentences(example: Example, language: str) -> list[Span]:
     for start, end in split_sentences(example.text, language):
         sentences.append((sentences.pop()[0] if start in inside and sentences else start, end))
     return sentences
-
-
-def _within(labels: Sequence[Label] | None, start: int, end: int) -> tuple[Label, ...] | None:
-    if labels is None:
-        return None
-    first, last = (bisect_left(labels, offset, key=lambda label: label.start) for offset in (start, end))
-    return tuple(Label(label.type, label.start - start, label.end - start) for label in labels[first:last])

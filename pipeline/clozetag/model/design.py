@@ -12,6 +12,9 @@ from clozetag.entities.settings import EntitySettings
 from clozetag.events.settings import EventSettings
 from clozetag.examples.ontology import EntityType, EventType, Ontology
 
+SCALES = {"events": "event_scale", "entities": "entity_scale"}
+"""By section, the field of a design that holds its scale."""
+
 
 class Scale(BaseModel, frozen=True):
     """From the heads' log odds to a score."""
@@ -52,18 +55,22 @@ class Design(BaseModel, frozen=True):
         """With the ontology's `events` or `entities` replaced."""
         return self.model_copy(update={"ontology": self.ontology.model_copy(update=sections)})
 
+    def with_decoding(self, section: str, scale: Scale, thresholds: Mapping[str, float | None]) -> "Design":
+        """With another scale for `events` or `entities`, and other thresholds for the types named."""
+        types = {
+            name: type_.model_copy(update={"threshold": thresholds.get(name, type_.threshold)})
+            for name, type_ in getattr(self.ontology, section).items()
+        }
+        return self.with_types(**{section: types}).model_copy(update={SCALES[section]: scale})
+
     def with_thresholds(self, change: Callable[[float], float]) -> "Design":
         """With every type given a threshold of its own: its present one, changed."""
-        sections = {"events": self.event_scale, "entities": self.entity_scale}
-        return self.with_types(
-            **{
-                section: {
-                    name: type_.model_copy(update={"threshold": change(scale.cut(type_.threshold))})
-                    for name, type_ in getattr(self.ontology, section).items()
-                }
-                for section, scale in sections.items()
-            }
-        )
+        design = self
+        for section, field in SCALES.items():
+            scale, types = getattr(self, field), getattr(self.ontology, section)
+            thresholds = {name: change(scale.cut(type_.threshold)) for name, type_ in types.items()}
+            design = design.with_decoding(section, scale, thresholds)
+        return design
 
     @property
     def layers(self) -> list[int]:

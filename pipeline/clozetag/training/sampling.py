@@ -22,7 +22,12 @@ def holding(sentences: Iterable[str], words: Iterable[str], most: int, language:
             found[key].append(sentence)
             if len(found[key]) == most:
                 wanted.remove(key)
-    return filter(None, chain.from_iterable(zip_longest(*found.values())))
+    return in_turn(*found.values())
+
+
+def in_turn(*sources: Iterable[str]) -> Iterator[str]:
+    """The first sentence of each, then the second of each, and so on."""
+    return filter(None, chain.from_iterable(zip_longest(*sources)))
 
 
 def first_words(sentences: Iterable[str], words: int) -> Iterator[str]:

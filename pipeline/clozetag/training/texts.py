@@ -29,11 +29,10 @@ class Text:
 
 def texts_of(examples: Sequence[Example], origin: Origin, preparer: Preparer) -> list[Text]:
     """A text for each window. A labelled name is a candidate, whether or not the POS tags make it one."""
-    cuts = [(one, window.start, window.end) for one in examples for window in preparer.windows(one.text)]
-    passages = preparer.passages([one.text[start:end] for one, start, end in cuts])
+    parts = [one.part(window.start, window.end) for one in examples for window in preparer.windows(one.text)]
     texts = []
-    for (one, start, end), passage in zip(cuts, passages, strict=True):
-        events, entities = _within(one.events, start, end), _within(one.entities, start, end)
+    for part, passage in zip(parts, preparer.passages([part.text for part in parts]), strict=True):
+        events, entities = part.events, part.entities
         missed = {(label.start, label.end) for label in entities or ()} - {name[:2] for name in passage.names}
         added = [
             Name(a, b, "noun_phrases" if passage.text[a:b].islower() else "proper_nouns")
@@ -41,13 +40,6 @@ def texts_of(examples: Sequence[Example], origin: Origin, preparer: Preparer) ->
         ]
         texts.append(Text(replace(passage, names=passage.names + added), origin, events, entities))
     return [text for text in texts if len(text.passage.pieces.ids)]
-
-
-def _within(labels: tuple[Label, ...] | None, start: int, end: int) -> tuple[Label, ...] | None:
-    if labels is None:
-        return None
-    inside = (label for label in labels if start <= label.start and label.end <= end)
-    return tuple(Label(label.type, label.start - start, label.end - start) for label in inside)
 
 
 @dataclass(frozen=True)
