@@ -6,7 +6,7 @@ from clozetag.examples.ontology import EntityType
 
 
 def words_of(*names):
-    return own_words(dict.fromkeys(names, EntityType()), lambda word: word not in ("companie", "statu"))
+    return own_words(dict.fromkeys(names, EntityType()), lambda word: word not in ("companie", "statu"), "en")
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_names_that_end_alike_keep_their_other_words():
 
 
 def test_the_narrower_type_takes_a_class_and_the_rest_means_none():
-    words, none = share_out(words_of("person", "politician", "drug"), lambda word: True)
+    words, none = share_out(words_of("person", "politician", "drug"), lambda word: True, "en")
     assert "senator" in words["politician"] and "poet" in words["person"] and "city" in none
     assert words["drug"] == ["drug"]
     everything = [*none, *(word for some in words.values() for word in some)]
@@ -40,9 +40,9 @@ def test_the_narrower_type_takes_a_class_and_the_rest_means_none():
 
 
 def test_kinds():
-    assert usual_kinds("person") == ("proper_nouns",)
-    assert usual_kinds("date") == ("dates",)
-    assert "noun_phrases" in usual_kinds("enzyme")
+    assert usual_kinds("person", "en") == ("proper_nouns",)
+    assert usual_kinds("date", "en") == ("dates",)
+    assert "noun_phrases" in usual_kinds("enzyme", "en")
 
 
 def test_terms_match_whole_words_longest_first():

@@ -56,7 +56,7 @@ def tagger():
 
 
 def found(tagger, sentence, kinds, **options):
-    candidates = find_candidates(sentence, tagger.words([sentence])[0], kinds, **options)
+    candidates = find_candidates(sentence, tagger.words([sentence])[0], kinds, "en", **options)
     return [sentence[start:end] for start, end, _ in candidates]
 
 
@@ -90,7 +90,7 @@ PIECES = re.split(
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(st.lists(st.sampled_from([*PIECES, *(f"{piece} " for piece in PIECES * 3)]), max_size=20).map("".join))
 def test_candidates_of_a_kind_never_overlap(tagger, sentence):
-    candidates = find_candidates(sentence, tagger.words([sentence])[0], get_args(Kind))
+    candidates = find_candidates(sentence, tagger.words([sentence])[0], get_args(Kind), "en")
     assert all(sentence[start:end] == sentence[start:end].strip() != "" for start, end, _ in candidates)
     for kinds in (*([kind] for kind in get_args(Kind)), ["proper_nouns", "dates"]):
         chosen = [candidate for candidate in candidates if candidate.kind in kinds]

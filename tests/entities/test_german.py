@@ -4,7 +4,8 @@ from clozetag.entities.background import own_words, share_out, usual_kinds
 from clozetag.entities.candidates import find_candidates
 from clozetag.examples.ontology import EntityType
 from clozetag.text import pos_network
-from clozetag.text.pos import PosTagger, copy_pos_model, pos_model_folder
+from clozetag.text.pos import PosTagger
+from clozetag.text.pos_model import copy_pos_model, pos_model_folder
 from clozetag.text.stems import stem
 
 
@@ -74,7 +75,7 @@ def test_a_types_name_may_be_english_or_german(name, word):
 def test_a_type_takes_its_classes_over():
     words, none = share_out({"place": ("Ort",)}, lambda _: True, "de")
     assert "Stadt" in words["place"] and "Politiker" in none
-    assert usual_kinds("Datum") == ("dates",) and usual_kinds("Datum", "en") != ("dates",)
+    assert usual_kinds("Datum", "de") == ("dates",) and usual_kinds("Datum", "en") != ("dates",)
 
 
 @pytest.mark.parametrize("forms", ["Kauf kaufen kaufte gekauft", "Streik Streiks streikten gestreikt"])

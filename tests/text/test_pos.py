@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from clozetag.errors import UsageError
 from clozetag.text import pos, pos_network
-from clozetag.text.pos import PosTagger, copy_pos_model, pos_model_folder
+from clozetag.text.pos import PosTagger
+from clozetag.text.pos_model import copy_pos_model, pos_model_folder
 
 SENTENCES = (files("clozetag.model") / "starter_data/corpus.txt").read_text("utf-8").splitlines()
 

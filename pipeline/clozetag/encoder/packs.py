@@ -8,6 +8,7 @@ A prompt attends to the text and to itself. The text attends to no prompt, so no
 what else was asked. The papers' form is a joined pack: `<s> text prompt </s>` as one segment.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -85,7 +86,12 @@ class Batch:
             segments[row, filled] = one.segments
         to = segments[:, None, None, :]
         masks = np.concatenate([one.masks + row * length for row, one in enumerate(packs)])
-        return cls(ids, positions, (to == 0) | (to == segments[:, None, :, None]), masks)
+        visible = (to == 0) | (to == segments[:, None, :, None])  # The text, and a piece's own prompt.
+        return cls(ids, positions, visible, masks)
+
+
+def padded_length(one: Pack, step: int) -> int:
+    return math.ceil(len(one.ids) / step) * step
 
 
 def batches(packs: Sequence[Pack], budget: int, step: int) -> Iterator[tuple[list[int], int]]:
@@ -96,7 +102,7 @@ def batches(packs: Sequence[Pack], budget: int, step: int) -> Iterator[tuple[lis
     """
     by_length: dict[int, list[int]] = {}
     for index, one in enumerate(packs):
-        by_length.setdefault(-(-len(one.ids) // step) * step, []).append(index)
+        by_length.setdefault(padded_length(one, step), []).append(index)
     for length, indices in by_length.items():
         size = max(1, budget // length)
         for start in range(0, len(indices), size):

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from clozetag.encoder import int8
 from clozetag.encoder.backbone import PEAKS_FILE, Backbone
-from clozetag.encoder.packs import Batch, Pack, batches
+from clozetag.encoder.packs import Batch, Pack, batches, padded_length
 from clozetag.encoder.settings import RuntimeName
 from clozetag.encoder.vocabulary import Shape, Vocabulary
 from clozetag.errors import UsageError
@@ -43,7 +43,7 @@ class Encoder:
         step, budget = self.step, self.budget
         # Each pass makes a gradient of every weight, so a training batch is padded to one length.
         if packs and torch.is_grad_enabled():
-            step, budget = -(-max(len(one.ids) for one in packs) // step) * step, 8 * budget
+            step, budget = max(padded_length(one, step) for one in packs), 8 * budget
         for indices, length in batches(packs, budget, step):
             members = [packs[index] for index in indices]
             pieces, masks = self.run(Batch.of(members, length))
@@ -113,6 +113,10 @@ def mixed_precision(device: torch.device) -> RuntimeName:
 def choose_device(name: str) -> torch.device:
     if name == "auto":
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    if name.startswith("cuda") and not torch.cuda.is_available():
+    try:
+        device = torch.device(name)
+    except RuntimeError:
+        raise UsageError(f"There is no device {name!r}. Set `device` to auto, cpu or cuda.") from None
+    if device.type == "cuda" and not torch.cuda.is_available():
         raise UsageError("torch finds no GPU here. Set `device` to auto or cpu.")
-    return torch.device(name)
+    return device

@@ -8,7 +8,7 @@ from typing import NamedTuple, get_args
 import yaml
 
 from clozetag.examples.ontology import EntityType, Kind, name_words
-from clozetag.text.languages import rules_of, supported_languages
+from clozetag.text.languages import rules_of
 
 NAMES: tuple[Kind, ...] = ("proper_nouns",)
 NAMES_AND_NOUNS: tuple[Kind, ...] = ("proper_nouns", "noun_phrases")
@@ -46,7 +46,7 @@ def has_classes(language: str) -> bool:
 
 
 def own_words(
-    types: Mapping[str, EntityType], is_word: Callable[[str], bool], language: str = "en"
+    types: Mapping[str, EntityType], is_word: Callable[[str], bool], language: str
 ) -> dict[str, tuple[str, ...]]:
     """A type's given words, else the head of its name: `genre` for literary_genres."""
     parts = {name: _name_parts(name, is_word, language) or [name] for name in types}
@@ -94,7 +94,7 @@ def _meaningful(name: str, is_word: Callable[[str], bool]) -> Iterator[str]:
 
 
 def share_out(
-    own: Mapping[str, tuple[str, ...]], is_word: Callable[[str], bool], language: str = "en"
+    own: Mapping[str, tuple[str, ...]], is_word: Callable[[str], bool], language: str
 ) -> tuple[dict[str, list[str]], list[str]]:
     """Each type's words with those of the classes that it takes over, and the words left for "none"."""
 
@@ -113,13 +113,9 @@ def share_out(
     return words, none
 
 
-def usual_kinds(word: str, language: str | None = None) -> tuple[Kind, ...]:
-    """The kinds of span that a type known by this word takes. An unknown type may be a common noun.
-
-    Left out, the language is any that lists the word.
-    """
-    for code in [language] if language else supported_languages():
-        for one in _classes(code):
-            if word in one.words:
-                return one.kinds if word in one.names else NAMES_AND_NOUNS
+def usual_kinds(word: str, language: str) -> tuple[Kind, ...]:
+    """The kinds of span that a type known by this word takes. An unknown type may be a common noun."""
+    for one in _classes(language):
+        if word in one.words:
+            return one.kinds if word in one.names else NAMES_AND_NOUNS
     return NAMES_AND_NOUNS

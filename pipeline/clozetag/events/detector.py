@@ -40,6 +40,7 @@ class Identification:
 
     @property
     def margins(self) -> Tensor:
+        """[sentences, types]: each type's logit less NULL's."""
         return self.logits[:, 1:] - self.logits[:, :1]
 
 
@@ -83,7 +84,10 @@ class EventDetector(nn.Module):
     def conditioned(
         self, found: Identification | None, pairs: Sequence[Pair], second_pass: SecondPass
     ) -> tuple[list[Tensor], list[Tensor]]:
-        """The localizer's states and hints for each pair. `found` is needed if it reads the first pass."""
+        """For each pair, the localizer's states [words, width] and hints [words, 4].
+
+        `found` is needed if it reads the first pass.
+        """
         if found and self._by_vector:
             vectors = self.verbalizer.class_vectors()[1:].detach() + self.descriptions
             vectors = nn.functional.normalize(vectors, dim=1)

@@ -35,13 +35,13 @@ class Exemplars(nn.Module):
         groups = [[n for n, t in enumerate(types) if t == wanted] for wanted in range(len(self.members))]
         most = max(1, *map(len, groups))
         self.vectors = vectors.clone()
-        self.members = torch.tensor([group + [-1] * (most - len(group)) for group in groups]).to(
-            vectors.device
-        )
+        padded = [group + [-1] * (most - len(group)) for group in groups]
+        self.members = torch.tensor(padded, device=vectors.device)
 
     def forward(self, words: Tensor, barred: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The highest and the mean cosine, at least 0, of each word with each type: both [words, types]."""
-        cosines, counts = (self.vectors @ words.T).clamp_(min=0), (self.members >= 0).sum(dim=1, keepdim=True)
+        cosines = (self.vectors @ words.T).clamp_(min=0)  # [exemplars, words]
+        counts = (self.members >= 0).sum(dim=1, keepdim=True)  # [types, 1]
         members = self.members[self.members >= 0]
         starts = counts.cumsum(dim=0)[:, 0] - counts[:, 0]
 
@@ -93,6 +93,7 @@ class Evidence(nn.Module):
         """[words], from 0 to 1: whether each word goes on from the one before it as in a known trigger."""
         before, after = (side.of_type(words[:, ALONE], type_index) for side in (self.before, self.after))
         likest = torch.minimum(before[:-1], after[1:]).amax(dim=1)
+        # A cosine of a third counts for nothing, and one of two thirds in full.
         return nn.functional.pad((3 * likest - 1).clamp(0, 1), (1, 0))
 
     def penalty(self) -> Tensor:

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor
+from torch.nn.functional import logsigmoid
 
 
 def threshold_loss(logits: Tensor, present: Tensor) -> Tensor:
@@ -10,9 +11,8 @@ def threshold_loss(logits: Tensor, present: Tensor) -> Tensor:
     A sentence with no event has no positive term.
     """
     margins = logits[:, 1:] - logits[:, :1]
-    positive = -(torch.nn.functional.logsigmoid(margins) * present).sum(1) / present.sum(1).clamp(
-        min=1
-    )  # (2)
+    counts = present.sum(dim=1).clamp(min=1)
+    positive = -(logsigmoid(margins) * present).sum(dim=1) / counts  # (2)
     rivals = torch.cat([logits[:, :1], logits[:, 1:].masked_fill(present, -torch.inf)], dim=1)
     negative = -rivals.log_softmax(dim=1)[:, 0]  # (3)
     return positive + negative  # (4)
@@ -27,7 +27,7 @@ def margin_loss(logits: Tensor, present: Tensor) -> Tensor:
 def cross_entropy_loss(logits: Tensor, present: Tensor) -> Tensor:
     """A yes or no for each type, on its own."""
     margins = logits[:, 1:] - logits[:, :1]
-    return -torch.nn.functional.logsigmoid(torch.where(present, margins, -margins)).mean(dim=1)
+    return -logsigmoid(torch.where(present, margins, -margins)).mean(dim=1)
 
 
 LOSSES = {"threshold": threshold_loss, "margin": margin_loss, "cross_entropy": cross_entropy_loss}

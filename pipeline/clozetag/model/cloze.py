@@ -26,8 +26,6 @@ _REMEMBERED_PASSAGES = 20_000
 
 
 class Cloze:
-    runtime: RuntimeName
-
     def __init__(self, preparer: Preparer, network: Network) -> None:
         self.preparer, self.network = preparer, network
         self._recent: OrderedDict[str, Found] = OrderedDict()
@@ -40,9 +38,11 @@ class Cloze:
         hybrid = Hybrid.load(folder / HYBRID, encoder.vocabulary).to(device) if design.hybrid else None
         network = Network(design, Reader(design, encoder), heads, hybrid=hybrid)
         pos = PosTagger(folder / POS) if design.ontology.entities else None
-        cloze = cls(Preparer(design, encoder.vocabulary, pos), network)
-        cloze.runtime = encoder.runtime
-        return cloze
+        return cls(Preparer(design, encoder.vocabulary, pos), network)
+
+    @property
+    def runtime(self) -> RuntimeName:
+        return self.network.reader.runtime
 
     @property
     def language(self) -> str:

@@ -48,11 +48,8 @@ class Explainer:
         return questions
 
     def _events(self, passage: Passage, offset: int, encoded: EventInput, tagged: set[str]) -> Question:
-        detector, settings, types = (
-            self._network.heads.events,
-            self._design.events,
-            self._design.ontology.events,
-        )
+        detector, settings = self._network.heads.events, self._design.events
+        types = self._design.ontology.events
         assert detector
         found = detector.identify([encoded])
         if found.word_odds is not None:
@@ -65,15 +62,10 @@ class Explainer:
         triggers = {
             t: passage.text[words[first][0] : words[last - 1][1]] for t, (first, last) in best.items()
         }
-        scale = self._design.event_scale
-        verdicts = [
-            Verdict(
-                name, margin, scale.score(margin), scale.cut(type_.threshold), name in tagged, triggers.get(t)
-            )
-            for t, ((name, type_), margin) in enumerate(
-                zip(types.items(), found.margins[0].tolist(), strict=True)
-            )
-        ]
+        scale, margins, verdicts = self._design.event_scale, found.margins[0].tolist(), []
+        for t, (name, type_) in enumerate(types.items()):
+            score, cut = scale.score(margins[t]), scale.cut(type_.threshold)
+            verdicts.append(Verdict(name, margins[t], score, cut, name in tagged, triggers.get(t)))
         owners = _owners(types, [settings.null_word])
         blanks = (
             [self._blank(settings.template, encoded.mask, owners)] if settings.identifier == "cloze" else []

@@ -12,15 +12,16 @@ class Heads(nn.Module):
 
     def __init__(self, design: Design) -> None:
         super().__init__()
-        events, entities, width = (
-            design.ontology.events.values(),
-            design.ontology.entities.values(),
-            design.shape.width,
-        )
-        self.events = (
-            EventDetector(design.events, [type_.words for type_ in events], width) if events else None
-        )
-        words, kinds = [type_.words for type_ in entities], [type_.candidates for type_ in entities]
-        self.entities = (
-            EntityTyper(design.entities, design.none_words, words, kinds, width) if entities else None
-        )
+        self.events = _detector(design) if design.ontology.events else None
+        self.entities = _typer(design) if design.ontology.entities else None
+
+
+def _detector(design: Design) -> EventDetector:
+    words = [type_.words for type_ in design.ontology.events.values()]
+    return EventDetector(design.events, words, design.shape.width)
+
+
+def _typer(design: Design) -> EntityTyper:
+    types = design.ontology.entities.values()
+    words, kinds = [type_.words for type_ in types], [type_.candidates for type_ in types]
+    return EntityTyper(design.entities, design.none_words, words, kinds, design.shape.width)

@@ -72,10 +72,9 @@ class Preparer:
         tagged = self._pos.words(texts) if self._pos else [[] for _ in texts]
         plain_runs, language = self._design.entities.plain_runs, self._design.ontology.language
         for text, words in zip(texts, tagged, strict=True):
-            found = find_candidates(text, words, self._kinds, plain_runs=plain_runs, language=language)
+            found = find_candidates(text, words, self._kinds, language, plain_runs=plain_runs)
             names = [Name(*one) for one in found if one.end - one.start <= _LONGEST_NAME]
-            if terms := {
-                span: Name(*span, "proper_nouns", 1 + type_) for span, type_ in self._terms.find(text)
-            }:
+            terms = {span: Name(*span, "proper_nouns", 1 + type_) for span, type_ in self._terms.find(text)}
+            if terms:
                 names = sorted([*terms.values(), *(name for name in names if name[:2] not in terms)])
             yield names

@@ -10,7 +10,7 @@ from torch import Tensor
 from clozetag.document import Span
 from clozetag.encoder.packs import Pack, Prompt, joined_pack, pack
 from clozetag.encoder.runtimes import Encoder
-from clozetag.encoder.settings import MASK
+from clozetag.encoder.settings import MASK, RuntimeName
 from clozetag.entities.typer import KINDS, EntityInput
 from clozetag.events.detector import EventInput, Pair
 from clozetag.examples.ontology import EventType
@@ -38,6 +38,10 @@ class Reader:
         self._event_prompt = self._vocabulary.prompt(design.events.template) if asks else Prompt([])
         self._type_prompts = [self._type_prompt(type_) for type_ in design.ontology.events.values()]
 
+    @property
+    def runtime(self) -> RuntimeName:
+        return self._encoder.runtime
+
     def read(self, passages: Sequence[Passage], more_templates: Sequence[str] = ()) -> list[Reading]:
         """`more_templates` are asked of each candidate after the model's own."""
         templates = (*self._design.entities.templates, *more_templates)
@@ -46,38 +50,41 @@ class Reader:
         if not states:
             return [Reading(None, None) for _ in passages]
         # All passages are pooled at once: on a GPU, a copy for each would take longer than the encoding.
-        read = [(n, passage) for n, passage in enumerate(passages) if packs[n]]
         firsts = np.cumsum([0, *map(len, packs)])
-        pieces = torch.cat([states[firsts[n]].pieces for n, _ in read])
-        masks, device = torch.cat([one.masks for one in states]), self._encoder.device
-        texts, names = [passage for _, passage in read], [name for one in passages for name in one.names]
-        alone = self._vocabulary.word_vectors(
-            [passage.text[start:end].lower() for passage in texts for start, end in passage.words]
+        asked = [passage for passage, group in zip(passages, packs, strict=True) if group]
+        pieces = torch.cat([states[firsts[n]].pieces for n, group in enumerate(packs) if group])
+        word_counts, name_counts = [len(one.words) for one in passages], [len(one.names) for one in passages]
+        words = self._words(asked, pieces[:, :1]).split(word_counts)
+        names = zip(*(column.split(name_counts) for column in self._names(asked, pieces[:, 1:])), strict=True)
+        # A passage's masks are that of its event prompt, if it has words, and then those of its names.
+        mask_counts = [bool(one.words) + len(one.names) * len(templates) for one in passages]
+        masks = torch.cat([one.masks for one in states]).split(mask_counts)
+
+        readings = []
+        for passage, own_words, own_names, answers in zip(passages, words, names, masks, strict=True):
+            events = entities = None
+            if passage.words:
+                events, answers = EventInput(own_words, answers[0]), answers[1:]
+            if passage.names:
+                entities = EntityInput(answers.unflatten(0, (-1, len(templates))), *own_names)
+            readings.append(Reading(events, entities))
+        return readings
+
+    def _words(self, passages: Sequence[Passage], pieces: Tensor) -> Tensor:
+        """[words of all passages, 2, width]: each alone, and in context."""
+        lower = [one.text[start:end].lower() for one in passages for start, end in one.words]
+        alone = self._vocabulary.word_vectors(lower).to(self._encoder.device)
+        return torch.cat([alone[:, None], _pooled(passages, [one.words for one in passages], pieces)], dim=1)
+
+    def _names(self, passages: Sequence[Passage], pieces: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The `spans`, `kinds` and `terms` of an EntityInput, for the names of all passages."""
+        names, device = [name for one in passages for name in one.names], self._encoder.device
+        spans = _pooled(
+            passages, [[(name.start, name.end) for name in one.names] for one in passages], pieces
         )
-        in_context = _pooled(texts, [passage.words for passage in texts], pieces[:, :1])
-        words = torch.cat([alone.to(device)[:, None], in_context], dim=1)
-        spans = _pooled(texts, [[name[:2] for name in passage.names] for passage in texts], pieces[:, 1:])
         kinds = torch.tensor([KINDS.index(name.kind) for name in names], dtype=torch.long, device=device)
         terms = torch.tensor([name.term for name in names], dtype=torch.long, device=device)
-        counts = [len(passage.names) for passage in passages]
-        asked = [
-            bool(one.words) + count * len(templates) for one, count in zip(passages, counts, strict=True)
-        ]
-        return [
-            Reading(
-                EventInput(own_words, answers[0]) if one.words else None,
-                EntityInput(answers[bool(one.words) :].unflatten(0, (-1, len(templates))), *named)
-                if one.names
-                else None,
-            )
-            for one, own_words, answers, *named in zip(
-                passages,
-                words.split([len(passage.words) for passage in passages]),
-                masks.split(asked),
-                *(column.split(counts) for column in (spans, kinds, terms)),
-                strict=True,
-            )
-        ]
+        return spans, kinds, terms
 
     def second_pass(self, passages: Sequence[Passage], pairs: Sequence[Pair]) -> list[Tensor]:
         """The words' states [words, width] with the type's filled prompt in sight (P4E, figure 3)."""
@@ -121,6 +128,7 @@ def _pooled(passages: Sequence[Passage], spans: Sequence[Sequence[Span]], pieces
         for passage, some, offset in zip(passages, spans, offsets, strict=False)
     ]
     firsts, lasts = np.concatenate(ranges).T
+    # Every span's pieces in one list, and where each span begins in it.
     bounds = np.cumsum([0, *(lasts - firsts)])
     members = np.arange(bounds[-1]) + np.repeat(firsts - bounds[:-1], lasts - firsts)
     means = torch.nn.functional.embedding_bag(

@@ -49,9 +49,8 @@ class Tagger:
         folder, place = resolved.folder, choose_device(device)
         if threads:
             torch.set_num_threads(threads)
-            os.environ.setdefault(
-                "RAYON_NUM_THREADS", str(threads)
-            )  # The tokenizer's, if it has made none yet.
+            # The tokenizer's threads, if it has started none yet.
+            os.environ.setdefault("RAYON_NUM_THREADS", str(threads))
         with files.reading(folder):
             if runtime == "auto" and place.type == "cpu":
                 runtime = files.read_card(folder).cpu_runtime

@@ -7,10 +7,6 @@ from clozetag.text.languages.rules import SentenceRules
 _DOTTED = re.compile(r"(?:[^\W\d_]\.)*[^\W\d_]")
 
 
-def word_set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
 def is_opener(word: str, rules: SentenceRules) -> bool:
     """Whether the word has a capital that only a sentence's start would give it."""
     return word[0].isupper() and word.lower() in rules.openers

@@ -12,19 +12,13 @@ from numpy.typing import NDArray
 
 from clozetag.text import pos_network
 from clozetag.text.headlines import is_headline, ordinary_case
-from clozetag.text.pos_model import (
-    copy_pos_model,
-    known_words,
-    load_pos_model,
-    pos_component,
-    pos_model_folder,
-)
+from clozetag.text.pos_model import known_words, load_pos_model, pos_component, pos_model_folder
 from clozetag.text.words import INVISIBLE, Word, word_spans
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
-__all__ = ["PosTagger", "copy_pos_model", "pos_model_folder"]
+__all__ = ["PosTagger", "pos_model_folder"]
 
 # spaCy's attribute ruler does this with a matcher, and needs the parser to tell AUX and SCONJ apart.
 _UNIVERSAL = {
@@ -173,6 +167,6 @@ class PosTagger:
 
 def _parts_of_speech(labels: Sequence[str]) -> tuple[list[str], NDArray[np.float32]]:
     """Those among labels such as Case=Gen|POS=NOUN, and which labels each has: [parts, labels]."""
-    of_label = [dict(f.partition("=")[::2] for f in label.split("|")).get("POS", "X") for label in labels]
+    of_label = [found[1] if (found := re.search(r"\bPOS=([^|]*)", label)) else "X" for label in labels]
     parts = sorted(set(of_label))
     return parts, np.array([[own == part for own in of_label] for part in parts], np.float32)

@@ -11,7 +11,7 @@ _ENDINGS = "ications ication ations ation ments ment ings ing ions ion ied ies e
 
 
 @lru_cache(maxsize=200_000)
-def stem(word: str, language: str = "en") -> str:
+def stem(word: str, language: str) -> str:
     return _stemmer(language)(word.lower())
 
 

@@ -30,7 +30,9 @@ def windows(sentence: str, piece_starts: Callable[[str], Sequence[int]], size: i
             return
         length = _word_start(ahead, starts[size] if len(starts) > size else len(ahead) - 1)
         count = min(len(starts), size)
-        step = _word_start(ahead, min(length, max(starts[count * 3 // 4], length // 2) if count else length))
+        # The next window begins three quarters into this one's pieces, and at least halfway into its text.
+        restart = max(starts[count * 3 // 4], length // 2) if count else length
+        step = _word_start(ahead, min(length, restart))
         middle = max(owned, start + (step + length) // 2)
         yield Window(start, start + length, range(owned, middle))
         start, owned = start + step, middle

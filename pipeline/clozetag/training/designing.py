@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from clozetag.encoder.backbone import Backbone
+from clozetag.encoder.vocabulary import Vocabulary
 from clozetag.entities.background import has_classes, own_words, share_out
 from clozetag.entities.typer import KINDS
 from clozetag.errors import UsageError
@@ -31,25 +32,7 @@ def first_design(
 ) -> Design:
     """Complete but for the entity types' further words, which need the encoder's answers."""
     given, vocabulary = material.ontology, backbone.vocabulary
-    if given.events and vocabulary.shape.mask is None:
-        raise UsageError(
-            "The backbone predicts the next word, which serves for entities only. "
-            "Set `encoder.backbone` to a masked language model, or take the events out of the ontology."
-        )
-    if pos and given.language != "en" and not pos.finds_names:
-        raise UsageError(
-            f"The POS model {settings.entities.pos_model!r} has no tag for proper nouns that clozetag knows. "
-            "Set `entities.pos_model` to a spaCy pipeline with a morphologizer."
-        )
-    for template in settings.entities.templates:
-        vocabulary.prompt(template)  # It refuses what it cannot ask.
-    if blank := [
-        word
-        for t in (*given.events.values(), *given.entities.values())
-        for word in t.words
-        if not vocabulary.ids(word)
-    ]:
-        raise UsageError(f"The backbone has no piece for the word {blank[0]!r}. Take it out of the ontology.")
+    _check_models(settings, given, vocabulary, pos)
     events = {
         name: event_words.filled_in(name, t, material.examples, lexicon, settings.events.most_words)
         for name, t in given.events.items()
@@ -69,6 +52,7 @@ def first_design(
         event_scale=_EVIDENCE_SCALE if settings.events.evidence else Scale(),
         entity_scale=Scale(threshold=_ENTITY_THRESHOLD if settings.entities.none else 0),
     )
+    # The design takes every kind so far, which shows what kinds the examples are of.
     labelled = texts_of(
         [one for one in material.examples if one.entities], "example", Preparer(design, vocabulary, pos)
     )
@@ -78,6 +62,27 @@ def first_design(
         )
         entities[name] = entities[name].model_copy(update={"candidates": kinds})
     return design.with_types(entities=entities)
+
+
+def _check_models(
+    settings: TrainSettings, given: Ontology, vocabulary: Vocabulary, pos: PosTagger | None
+) -> None:
+    """Refuses a backbone or POS model that cannot serve the ontology."""
+    if given.events and vocabulary.shape.mask is None:
+        raise UsageError(
+            "The backbone predicts the next word, which serves for entities only. "
+            "Set `encoder.backbone` to a masked language model, or take the events out of the ontology."
+        )
+    if pos and given.language != "en" and not pos.finds_names:
+        raise UsageError(
+            f"The POS model {settings.entities.pos_model!r} has no tag for proper nouns that clozetag knows. "
+            "Set `entities.pos_model` to a spaCy pipeline with a morphologizer."
+        )
+    for template in settings.entities.templates:
+        vocabulary.prompt(template)  # It refuses what it cannot ask.
+    types = (*given.events.values(), *given.entities.values())
+    if blank := [word for type_ in types for word in type_.words if not vocabulary.ids(word)]:
+        raise UsageError(f"The backbone has no piece for the word {blank[0]!r}. Take it out of the ontology.")
 
 
 def _public(name: str) -> str:

@@ -10,7 +10,7 @@ from torch import Tensor
 from clozetag.entities.background import NAMES_AND_NOUNS, usual_kinds
 from clozetag.entities.typer import KINDS, EntityInput, EntityTyper
 from clozetag.model.design import Design
-from clozetag.training.loop import Task, optimize
+from clozetag.training.loop import Task, no_penalty, optimize
 from clozetag.training.settings import TrainSettings
 from clozetag.training.team import Team
 from clozetag.training.texts import Library, Text
@@ -67,12 +67,8 @@ def _task(
         by_name = weights * torch.nn.functional.cross_entropy(logits, classes, reduction="none")
         return torch.stack([part.sum() for part in by_name.split([len(one.classes) for one in lessons])])
 
-    return Task(
-        "typing",
-        pools,
-        losses,
-        typer.probe.penalty if typer.probe else lambda: 0 * typer.verbalizer.bias.sum(),
-    )
+    penalty = typer.probe.penalty if typer.probe else no_penalty(typer.verbalizer.bias)
+    return Task("typing", pools, losses, penalty)
 
 
 def _inputs(texts: Sequence[Text]) -> EntityInput:
@@ -108,9 +104,8 @@ def _start_kinds(by_kind: Tensor, design: Design) -> None:
 def _remove_priors(typer: EntityTyper, general: EntityInput) -> None:
     verbalizer = typer.verbalizer
     usual = verbalizer.word_logits(general.masks.mean(dim=1)).softmax(dim=1).mean(dim=0)
-    verbalizer.bias.data -= _PRIOR_SHARE * usual.clamp(min=_LEAST_PRIOR).log() + _NONE_HANDICAP * (
-        verbalizer.owners == 0
-    )
+    priors, is_none = usual.clamp(min=_LEAST_PRIOR).log(), verbalizer.owners == 0  # [words]
+    verbalizer.bias.data -= _PRIOR_SHARE * priors + _NONE_HANDICAP * is_none
 
 
 @torch.no_grad()
@@ -122,9 +117,8 @@ def _surest(teacher: EntityTyper, texts: Sequence[Text], weight: float) -> list[
     sure = torch.zeros_like(confidence)
     for group in groups.unique():
         members = groups == group
-        sure[members & (confidence >= confidence[members].quantile(0.5).clamp(min=_LEAST_CONFIDENCE))] = (
-            weight
-        )
+        least = confidence[members].quantile(0.5).clamp(min=_LEAST_CONFIDENCE)
+        sure[members & (confidence >= least)] = weight
     sizes = [len(text.passage.names) for text in texts]
     lessons = map(_Lesson, texts, classes.split(sizes), sure.split(sizes))
     return [lesson for lesson in lessons if lesson.weights.any()]

@@ -14,7 +14,10 @@ from clozetag.training.texts import Text
 
 _FILLERS = 3
 _LEAST_FILLER_SHARE = 0.03
+# A word is telling if one type has this much of its probability, summed over the types and "none".
+_LEAST_OWN_SHARE = 0.8
 _USUAL_FILLERS, _USUAL_MASKS = 60, 1000
+_MASKS_A_TYPE = 200
 
 
 def inferred_kinds(name: str, word: str, texts: Sequence[Text], language: str) -> tuple[Kind, ...]:
@@ -41,9 +44,8 @@ def telling_fillers(
     """By type, the words that fill the blank for its examples far more than for any other candidate."""
     shares = _filler_shares(texts, backbone, words)
     total = sum(shares.values())
-    best = {
-        name: (share * (2 * share > 1.6 * total)).topk(_FILLERS) for name, share in shares.items() if name
-    }
+    own = {name: share * (share > _LEAST_OWN_SHARE * total) for name, share in shares.items() if name}
+    best = {name: share.topk(_FILLERS) for name, share in own.items()}
     return {
         name: [words[n] for share, n in zip(*top, strict=True) if share >= _LEAST_FILLER_SHARE]
         for name, top in best.items()
@@ -86,6 +88,6 @@ def _filler_shares(
             for name, states in zip(text.passage.names, text.reading.entities.masks, strict=True):
                 masks.setdefault(types.get(name[:2], ""), []).append(states[0].cpu())
     return {
-        name: (torch.stack(rows[:200]) @ weight.T + bias).softmax(dim=1).mean(dim=0)
+        name: (torch.stack(rows[:_MASKS_A_TYPE]) @ weight.T + bias).softmax(dim=1).mean(dim=0)
         for name, rows in masks.items()
     }

@@ -15,7 +15,7 @@ from clozetag.events.losses import LOSSES
 from clozetag.examples.ontology import Ontology
 from clozetag.training.event_lessons import Lesson
 from clozetag.training.event_words import content_words
-from clozetag.training.loop import Task
+from clozetag.training.loop import Task, no_penalty
 from clozetag.training.texts import Library
 
 _EXEMPLARS_A_TYPE = 32
@@ -36,6 +36,7 @@ class EventCourse:
         self._seeds, self._library, self._vocabulary = seeds, library, vocabulary
         self._taught, self._raw = lessons
         self._origins: list[Lesson] = []
+        """The lesson that each exemplar comes from."""
 
     @torch.no_grad()
     def start(self) -> None:
@@ -48,10 +49,8 @@ class EventCourse:
         self._detector.whitening.fit(torch.cat([one.words for one in inputs]))
         if evidence := self._detector.evidence:
             # Each verbalizer's logit is measured from its usual level, so none is ahead for being common.
-            verbalizer = self._detector.verbalizer
-            verbalizer.bias.data -= verbalizer.word_logits(torch.stack([one.mask for one in inputs])).mean(
-                dim=0
-            )
+            verbalizer, masks = self._detector.verbalizer, torch.stack([one.mask for one in inputs])
+            verbalizer.bias.data -= verbalizer.word_logits(masks).mean(dim=0)
             own = [
                 (index, word.lower())
                 for index, (name, type_) in enumerate(self._types.items())
@@ -111,9 +110,8 @@ class EventCourse:
                 (one, t) for one in self._taught for t in range(len(self._types)) if t not in one.triggers
             ]
             return [replace(localization, pools=[pairs, wrong])]
-        evidence, anchor = self._detector.evidence, self._detector.verbalizer.bias
-        # Without a penalty of its own, a worker with an empty share still needs something to derive.
-        penalty = evidence.penalty if evidence else lambda: 0 * anchor.sum()
+        evidence = self._detector.evidence
+        penalty = evidence.penalty if evidence else no_penalty(self._detector.verbalizer.bias)
         return [
             Task("identification", [self._taught, self._raw], self._identification_losses, penalty),
             localization,
@@ -122,6 +120,7 @@ class EventCourse:
     def _identify(self, lessons: Sequence[Lesson]) -> Identification:
         readings = self._library.readings([lesson.text for lesson in lessons], "events")
         inputs = [reading.events for reading in readings if reading.events]
+        # A sentence is not shown its own triggers, which it would only learn to look up.
         own = torch.tensor(
             [[origin is lesson for origin in self._origins] for lesson in lessons], dtype=torch.bool
         )
@@ -134,9 +133,8 @@ class EventCourse:
         present = torch.stack([target[:, 1:].any(dim=0) for target in targets])
         # A raw sentence is as surely empty as the most doubtful of its words.
         sureness = [1.0 if one.triggers else float(one.targets[:, 0].min()) for one in lessons]
-        losses = LOSSES[self._detector.settings.loss](found.logits, present) * found.logits.new_tensor(
-            sureness
-        )
+        by_sentence = LOSSES[self._detector.settings.loss](found.logits, present)
+        losses = by_sentence * by_sentence.new_tensor(sureness)
         if found.word_logits is None:
             return losses
         by_word = -(torch.cat(targets) * found.word_logits.log_softmax(dim=1)).sum(dim=1)

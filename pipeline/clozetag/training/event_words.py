@@ -13,13 +13,13 @@ from clozetag.text.languages import Language, rules_of
 from clozetag.training.lexicon import Lexicon
 from clozetag.training.texts import Text
 
-SMALL_WORDS = rules_of("en").words.small
-ENOUGH_EXAMPLES = 3
+_ENOUGH_EXAMPLES = 3
 
 
-def content_words(name: str, language: str = "en") -> list[str]:
-    words, small = name_words(name), rules_of(language).words.small
-    return [word for word in words if word not in SMALL_WORDS and word not in small] or words or [name]
+def content_words(name: str, language: str) -> list[str]:
+    """A name may be in English, whatever the language."""
+    words, small = name_words(name), rules_of("en").words.small | rules_of(language).words.small
+    return [word for word in words if word not in small] or words or [name]
 
 
 def action_words(name: str, lexicon: Lexicon) -> list[str]:
@@ -61,14 +61,14 @@ def filled_in(
 def seed_triggers(name: str, type_: EventType, examples: Sequence[Example], lexicon: Lexicon) -> list[str]:
     """Triggers to learn unseen: the keywords or, for a type with few examples, its words' kin."""
     count = sum(label.type == name for one in examples for label in one.events or ())
-    if type_.keywords or count >= ENOUGH_EXAMPLES:
+    if type_.keywords or count >= _ENOUGH_EXAMPLES:
         return list(type_.keywords)
     words = type_.words or action_words(name, lexicon)
     forms = [form for word in words for form in lexicon.forms(word)]
     return list(dict.fromkeys([*forms, *lexicon.neighbours(forms)]))
 
 
-def frame(name: str, trigger: str, language: str = "en") -> Example:
+def frame(name: str, trigger: str, language: str) -> Example:
     """A sentence around a trigger that the raw text does not hold."""
     suited = next(one for one in rules_of(language).words.frames if one.trigger.search(trigger.split()[0]))
     before, after = suited.before, suited.after

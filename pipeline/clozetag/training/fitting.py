@@ -14,7 +14,8 @@ from clozetag.model.design import Design
 from clozetag.model.heads import Heads
 from clozetag.model.passages import Preparer
 from clozetag.model.reader import Reader
-from clozetag.text.pos import PosTagger, pos_model_folder
+from clozetag.text.pos import PosTagger
+from clozetag.text.pos_model import pos_model_folder
 from clozetag.training import event_words
 from clozetag.training.designing import first_design, with_automatic_words, with_entity_words
 from clozetag.training.entity_tasks import entity_task
@@ -49,16 +50,15 @@ def _fit_cloze(settings: TrainSettings, material: Material, team: Team) -> Fitte
     }
 
     tuned, runtime = settings.fit.tuned_layers, settings.fit.runtime
-    encoder = make_encoder(
-        backbone, design.layers, mixed_precision(team.device) if tuned and runtime == "auto" else runtime
-    )
+    if tuned and runtime == "auto":  # Which would be int8, and that has no gradients.
+        runtime = mixed_precision(team.device)
+    encoder = make_encoder(backbone, design.layers, runtime)
     library = Library(Reader(design, encoder), frozen=not tuned)
     texts = _texts(material, seeds, Preparer(design, backbone.vocabulary, pos), design)
     library.read_once(texts, list(filter(backbone.vocabulary.can_ask, settings.raw_text.templates)), team)
 
-    design = with_automatic_words(
-        with_entity_words(design, material.ontology, texts, backbone, lexicon), texts, backbone
-    )
+    design = with_entity_words(design, material.ontology, texts, backbone, lexicon)
+    design = with_automatic_words(design, texts, backbone)
     library = replace(library, reader=Reader(design, encoder))
     heads = _new_heads(design, backbone).to(team.device)
     tasks, course = [], None

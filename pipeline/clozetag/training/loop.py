@@ -38,6 +38,11 @@ class Task:
         return drawn
 
 
+def no_penalty(weight: Tensor) -> Callable[[], Tensor]:
+    """Zero, as a function of a weight: a worker with no share of a batch still needs a gradient."""
+    return lambda: 0 * weight.sum()
+
+
 class _Objective(nn.Module):
     def __init__(self, weights: nn.Module, penalty: float, team: Team) -> None:
         super().__init__()
@@ -66,9 +71,9 @@ def optimize(
     examples = max((len(task.pools[0]) for task in tasks), default=0)
     rounds = max(settings.rounds, settings.epochs * math.ceil(examples / settings.batch_size)) if tasks else 0
     learning = {name: value for name, value in weights.named_parameters() if value.requires_grad}
-    slow, fast = (
-        [v for name, v in learning.items() if any(map(name.count, _SLOW)) == kind] for kind in (True, False)
-    )
+    is_slow = {name: any(part in name for part in _SLOW) for name in learning}
+    slow = [value for name, value in learning.items() if is_slow[name]]
+    fast = [value for name, value in learning.items() if not is_slow[name]]
     rates = settings.backbone_rate, settings.head_rate
     optimizer = torch.optim.AdamW([{"params": slow}, {"params": fast}], weight_decay=decay, fused=True)
     first, history = 0, []
@@ -93,12 +98,6 @@ def optimize(
             history.append(losses)
         if (round_ + 1) % settings.checkpoint_rounds == 0 and round_ + 1 < rounds:
             values = {name: value.detach() for name, value in learning.items()}
-            team.save(
-                {
-                    "rounds": round_ + 1,
-                    "weights": values,
-                    "optimizer": optimizer.state_dict(),
-                    "history": history,
-                }
-            )
+            reached = {"rounds": round_ + 1, "history": history}
+            team.save({**reached, "weights": values, "optimizer": optimizer.state_dict()})
     return history

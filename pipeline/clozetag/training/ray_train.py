@@ -85,8 +85,9 @@ class _Work:
         try:
             save = self.work(team)
         except UsageError as error:
-            # Ray would restart the workers for it, and wrap it in tracebacks.
-            team.report(lambda folder: (folder / _STATE).with_suffix(".txt").touch(), {"refusal": str(error)})
+            # Ray would restart the workers for it, and wrap it in tracebacks. It keeps a run's last
+            # metrics only with a checkpoint, hence the empty file.
+            team.report(lambda folder: (folder / "refused.txt").touch(), {"refusal": str(error)})
         else:
             team.report(save, {})
 
@@ -95,6 +96,7 @@ def fit_on_ray(work: Work, crew: Crew, checkpoints: str, name: str, folder: Path
     """Writes the fitted model into `folder`. A run of this `name` under `checkpoints` is resumed."""
     scaling, threads = _scaling(crew)
     filesystem, path = storage.filesystem(checkpoints)
+    remote = None if storage.scheme(checkpoints) == "file" else PyFileSystem(FSSpecHandler(filesystem))
     on_worker = _Work(work, threads)
     trainer = ray.train.torch.TorchTrainer(
         lambda: on_worker(),
@@ -103,9 +105,7 @@ def fit_on_ray(work: Work, crew: Crew, checkpoints: str, name: str, folder: Path
         run_config=ray.train.RunConfig(
             name=name,
             storage_path=path,
-            storage_filesystem=None
-            if storage.scheme(checkpoints) == "file"
-            else PyFileSystem(FSSpecHandler(filesystem)),
+            storage_filesystem=remote,
             failure_config=ray.train.FailureConfig(max_failures=crew.restarts),
             checkpoint_config=ray.train.CheckpointConfig(num_to_keep=1),
         ),
@@ -131,9 +131,9 @@ def _scaling(crew: Crew) -> tuple[ray.train.ScalingConfig, int]:
             raise UsageError("There is no GPU here. Set `device` to auto or cpu.")
         return ray.train.ScalingConfig(num_workers=crew.workers or max(gpus, 1), use_gpu=True), 1
     workers, cpus = crew.workers or 1, [int(node.get("CPU", 0)) for node in nodes]
+    # The most cores that each worker can have, given that a worker lives on one node.
     threads = next((n for n in range(max(cpus), 0, -1) if sum(count // n for count in cpus) >= workers), 0)
     # With fewer cores than workers they share them, rather than wait for ever.
     claim = min(threads, _MOST_THREADS) or (0.5 / workers if sum(cpus) else 1)
-    return ray.train.ScalingConfig(num_workers=workers, resources_per_worker={"CPU": claim}), max(
-        int(claim), 1
-    )
+    scaling = ray.train.ScalingConfig(num_workers=workers, resources_per_worker={"CPU": claim})
+    return scaling, max(int(claim), 1)

@@ -12,10 +12,11 @@ from clozetag import storage
 from clozetag.cluster.paths import lasting_path
 from clozetag.cluster.scratch import scratch_folder
 from clozetag.examples.labelled import load_examples
+from clozetag.model.folder import Card
 from clozetag.model.manifest import read_manifest
 from clozetag.reporting.plots import precision_recall_plot, reliability_plot
 from clozetag.reporting.terminal import err
-from clozetag.tracking.runs import tracked_run
+from clozetag.tracking.runs import Run, tracked_run
 from clozetag.training.finishing import finish
 from clozetag.training.fitting import fit
 from clozetag.training.material import Material, gather
@@ -48,21 +49,24 @@ def train(settings: TrainSettings) -> TrainSummary:
         publish(folder, output)
         remove_checkpoints(output)
         model_id, seconds = read_manifest(folder).model_id, time.monotonic() - began
-        for step in card.training["history"]:
-            run.log_metrics({key: value for key, value in step.items() if key != "round"}, step["round"])
         run.log_params({"model_id": model_id})
-        run.log_metrics({"scores": card.scores, "agreement": card.agreement, "seconds": seconds})
-        for section, points in card.plots.items():
-            run.log_text(reliability_plot(points["reliability"], section), f"plots/{section}-reliability.svg")
-            run.log_text(
-                precision_recall_plot(points["precision_recall"], section),
-                f"plots/{section}-precision-recall.svg",
-            )
+        run.log_metrics({"seconds": seconds})
+        _log_card(run, card)
         run.log_model(folder)
     name = storage.public_name(output)
     return TrainSummary(
         model=name, model_id=model_id, seconds=seconds, mlflow_run_id=run.run_id, mlflow_hint=run.hint
     )
+
+
+def _log_card(run: Run, card: Card) -> None:
+    for step in card.training["history"]:
+        run.log_metrics({key: value for key, value in step.items() if key != "round"}, step["round"])
+    run.log_metrics({"scores": card.scores, "agreement": card.agreement})
+    for section, points in card.plots.items():
+        run.log_text(reliability_plot(points["reliability"], section), f"plots/{section}-reliability.svg")
+        curve = precision_recall_plot(points["precision_recall"], section)
+        run.log_text(curve, f"plots/{section}-precision-recall.svg")
 
 
 def _fit(settings: TrainSettings, material: Material, output: str, folder: Path) -> None:

@@ -27,9 +27,9 @@ def find_candidates(
     sentence: str,
     words: Sequence[Word],
     kinds: Collection[Kind],
+    language: str,
     *,
     plain_runs: bool = False,
-    language: str = "en",
 ) -> list[Candidate]:
     """Candidates in the order of the text, with offsets into the sentence. Those of one kind never overlap.
 

@@ -2,7 +2,10 @@
 
 import re
 
-from clozetag.text.abbreviations import word_set
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
 
 NUMBER_WORDS = word_set(
     """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
