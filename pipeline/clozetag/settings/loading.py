@@ -19,6 +19,8 @@ SettingsT = TypeVar("SettingsT", bound=BaseModel)
 
 OVERRIDE = re.compile(r"([A-Za-z_][\w.-]*)=(.*)", re.DOTALL)
 COMMAND_LINE = "On the command line"
+# `[TOKEN] is a [MASK]` and `[ab]*.[ch]` are no lists: their first bracket closes before the end.
+_CLOSES_EARLY = re.compile(r"""\[[^][,'"]*\].""")
 _LISTS = (list, tuple, set, frozenset, collections.abc.Sequence)
 _LIST_WANTED = ("list_type", "tuple_type", "set_type", "frozen_set_type", "sequence_str")
 _MAPPINGS = (dict, collections.abc.Mapping)
@@ -111,9 +113,10 @@ class _Tree:
         """The value is taken as typed. Brackets make a list or mapping only where the setting is one."""
         keys, annotation = self._find(tuple(key.split(".")), COMMAND_LINE)
         value: Any = text
+        bracketed = text[:1] + text[-1:] in ("[]", "{}") and not _CLOSES_EARLY.match(text)
         if text in NULLS and text != "~" and _admits(annotation, [types.NoneType, *_LISTS]):
             value = None
-        elif text[:1] + text[-1:] in ("[]", "{}") and _admits(annotation, _LISTS + _MAPPINGS):
+        elif bracketed and _admits(annotation, _LISTS + _MAPPINGS):
             value = parse_yaml(text, f"The value of {key}").data
         self.add(keys, value, COMMAND_LINE)
 
