@@ -74,8 +74,8 @@ class Trial:
         else:
             documents = list(tagger.tag([one.text for one in test], **evaluate.options))
         candidates = None
-        if any(one.entities for one in test) and hasattr(tagger, "candidates"):
-            candidates = tagger.cloze.candidates([one.text for one in test])
+        if any(one.entities for one in test) and (cloze := getattr(tagger, "cloze", None)):
+            candidates = cloze.candidates([one.text for one in test])
         scores = score(test, documents, candidates=candidates, types=evaluate.types)
         return scores.model_dump(exclude_none=True) | (
             function(evaluate.more)(tagger, test) if evaluate.more else {}

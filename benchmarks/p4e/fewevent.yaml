@@ -1,7 +1,7 @@
 # P4E's table 2 and figure 4 on FewEvent: K examples of each test type train, and the other sentences test.
 name: p4e-fewevent
 seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
-report: {Id: identification.f1, F1: events.f1}
+report: {Id: identification.f1, F1: events.f1, one trigger: one_trigger.f1, one event: one_event.f1}
 paths: {fewevent: null} # meta_test_dataset.json
 every:
   data: {loader: "p4e.sets:fewevent", pool: "${fewevent}", ontology: "${here}/fewevent-types.yaml"}
@@ -13,7 +13,7 @@ columns:
 rows:
   P4E: {}
   P4E, unseen sentences: {data.unseen: true}
-  P4E, gold types: {evaluate: {gold_types: true, more: null}}
+  P4E, one mention: {evaluate.more: "p4e.one_event:scores"}
   P4E, no keywords: {train.events.condition: verbalizer}
   Prompt+QA: {train.events.localizer: qa}
   BERT-CRF: {baseline: "p4e.bert_crf:fit"}

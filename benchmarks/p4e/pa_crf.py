@@ -59,7 +59,10 @@ class PrototypeCrf(Head):
         return drawn
 
     def losses(self, states: Tensor, tags: Tensor, real: Tensor) -> Tensor:
-        inputs = self.emissions(states), tags, real, "none"
+        # Stored prototypes pass no gradient, so the encoder would learn that most words are O by moving all
+        # states alike, which the next survey undoes. This takes that move out of the gradient.
+        centre = states[real].mean(dim=0)
+        inputs = self.emissions(states - (centre - centre.detach())), tags, real, "none"
         draws = [
             torch.func.functional_call(self.crf, self.transitions(), inputs) for _ in range(self.samples)
         ]

@@ -1,6 +1,7 @@
 """What both baselines share: a tag a word (O, then B and I of each type), and the product's loop."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import cast
 
 import torch
@@ -12,6 +13,7 @@ from clozetag.encoder.backbone import Backbone
 from clozetag.encoder.runtimes import choose_device, make_encoder, mixed_precision
 from clozetag.events.evidence import IN_CONTEXT
 from clozetag.model.cloze import Cloze
+from clozetag.model.design import Design
 from clozetag.model.network import Found, Network
 from clozetag.model.passages import Passage, Preparer
 from clozetag.model.reader import Reader
@@ -38,6 +40,17 @@ class Head(nn.Module):
 
     def survey(self, everything: Callable[[], tuple[Tensor, Tensor]]) -> None:
         """Called before each epoch and after the last. `everything` gives all words' states and tags."""
+
+
+@dataclass(frozen=True)
+class _Network:
+    """What `Cloze` needs of a network."""
+
+    design: Design
+    find: Callable[[Sequence[Passage]], list[Found]]
+
+    def __call__(self, passages: Sequence[Passage]) -> list[Found]:
+        return self.find(passages)
 
 
 def fit_tagger(settings: TrainSettings, new_head: Callable[[int, int], Head]) -> Tagger:
@@ -88,7 +101,7 @@ def fit_tagger(settings: TrainSettings, new_head: Callable[[int, int], Head]) ->
     )
     head.survey(everything)
     weights.eval()
-    return Tagger(Cloze(preparer, cast(Network, network)))
+    return Tagger(Cloze(preparer, cast(Network, _Network(design, network))))
 
 
 def word_tags(text: Text, names: Sequence[str]) -> Tensor:

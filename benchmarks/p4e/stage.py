@@ -4,37 +4,57 @@
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
+from torch import Tensor
 
 from clozetag.evaluation.scores import Counts
 from clozetag.examples.labelled import Example
+from clozetag.model.cloze import Cloze
 from clozetag.model.network import Network
+from clozetag.model.passages import Passage
 from clozetag.model.tagger import Tagger
 from clozetag.text.sentences import split_sentences
 
 
-@torch.inference_mode()
+class Question(NamedTuple):
+    """The cloze, asked of one passage of an example."""
+
+    example: int
+    offset: int
+    passage: Passage
+    margins: Tensor  # [types], over NULL
+
+
 def identification(tagger: Tagger, examples: Sequence[Example]) -> dict[str, Any]:
     """A baseline has no such stage."""
-    network = tagger.cloze.network
-    if not isinstance(network, Network) or (detector := network.heads.events) is None:
+    if not (cloze := tagger.cloze) or not isinstance(cloze.network, Network):
         return {}
-    names = list(network.design.ontology.events)
-    places = [
-        (number, passage)
-        for number, one in enumerate(examples)
-        for passage, _, _ in tagger.cloze.places(one.text, split_sentences(one.text))
-    ]
-    readings = network.reader.read(tagger.cloze.preparer.passages([passage for _, passage in places]))
     found = {
-        (number, name)
-        for (number, _), reading in zip(places, readings, strict=True)
-        if reading.events
-        for name, margin in zip(names, detector.identify([reading.events]).margins[0].tolist(), strict=True)
+        (one.example, name)
+        for one in questions(cloze, examples)
+        for name, margin in zip(cloze.network.design.ontology.events, one.margins.tolist(), strict=True)
         if margin >= 0
     }
     labelled = {(number, label.type) for number, one in enumerate(examples) for label in one.events or ()}
     counts = Counts(labelled=len(labelled), found=len(found), correct=len(found & labelled))
     return {"identification": counts.model_dump()}
+
+
+@torch.inference_mode()
+def questions(cloze: Cloze, examples: Sequence[Example]) -> list[Question]:
+    if (detector := cloze.network.heads.events) is None:
+        return []
+    places = [
+        (number, offset, text)
+        for number, one in enumerate(examples)
+        for text, offset, _ in cloze.places(one.text, split_sentences(one.text, cloze.language))
+    ]
+    passages = cloze.preparer.passages([text for _, _, text in places])
+    readings = cloze.network.reader.read(passages)
+    return [
+        Question(number, offset, passage, detector.identify([reading.events]).margins[0])
+        for (number, offset, _), passage, reading in zip(places, passages, readings, strict=True)
+        if reading.events
+    ]

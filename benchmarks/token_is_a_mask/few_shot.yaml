@@ -12,4 +12,4 @@ every:
   baseline: "token_is_a_mask.in_memory:fit"
 rows:
   fillers: {train: {entities.words: fillers, fit: {tuned_layers: 0, epochs: 0}}}
-  fine-tuned: {}
+  fine-tuned: {train.fit.epochs: 5}

@@ -18,11 +18,18 @@ every:
   train.hybrid.labels: {PER: person, LOC: location, ORG: organisation}
   data.ontology: ${here}/music-types.yaml
   data.sentences: 100
-columns:
-  alone: {evaluate.options.threshold: 1}
-  +T: {}
-  +T at 0.2: {evaluate.options.threshold: 0.2} # The threshold of the authors' notebook.
-rows:
-  AGG: {train.hybrid: {method: agg, tagger: distilbert/distilbert-base-cased, source_epochs: 2}}
-  Fine-tuning: {train.hybrid: {method: fine_tuning, epochs: 8}}
-  StructShot: {train.hybrid.method: structshot}
+rows: # 0.2 is the threshold of the authors' notebook.
+  AGG +T: &agg {train.hybrid: {method: agg, tagger: distilbert/distilbert-base-cased, source_epochs: 2}}
+  AGG +T at 0.2: {<<: *agg, evaluate.options.threshold: 0.2}
+  AGG: {<<: *agg, evaluate.options.threshold: 1}
+  Fine-tuning +T: &tuned {train.hybrid: {method: fine_tuning, epochs: 8}}
+  Fine-tuning +T at 0.2: {<<: *tuned, evaluate.options.threshold: 0.2}
+  Fine-tuning: {<<: *tuned, evaluate.options.threshold: 1}
+  StructShot +T: &structshot {train.hybrid.method: structshot}
+  StructShot +T at 0.2: {<<: *structshot, evaluate.options.threshold: 0.2}
+  StructShot: {<<: *structshot, evaluate.options.threshold: 1}
+  In-domain: # All 480 target sentences and no source.
+    data.sentences: null
+    train.hybrid: {method: fine_tuning, tagger: distilbert/distilbert-base-cased, source: null, epochs: 2}
+    train.hybrid.threshold: 1
+    train.encoder.backbone: google/bert_uncased_L-2_H-128_A-2 # At that threshold no cloze is heeded.

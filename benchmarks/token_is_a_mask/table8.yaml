@@ -25,7 +25,5 @@ columns:
 rows:
   Fine-tuning: {train.hybrid.method: fine_tuning, evaluate.options.threshold: 1}
   Fine-tuning +T: {train.hybrid.method: fine_tuning}
-  Fine-tuning +T at 0.2: {train.hybrid.method: fine_tuning, evaluate.options.threshold: 0.2}
   StructShot: {train.hybrid.method: structshot, evaluate.options.threshold: 1}
   StructShot +T: {train.hybrid.method: structshot}
-  StructShot +T at 0.2: {train.hybrid.method: structshot, evaluate.options.threshold: 0.2}

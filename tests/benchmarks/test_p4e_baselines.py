@@ -5,7 +5,7 @@ from itertools import pairwise, product
 
 import pytest
 import torch
-from p4e import bert_crf, pa_crf, stage
+from p4e import bert_crf, one_event, pa_crf, stage
 
 from clozetag import Tagger
 from clozetag.evaluation.scores import score
@@ -57,6 +57,32 @@ def test_pa_crf_scores_paths_by_mean_states_and_generated_transitions():
     assert head.decode(states[None], real) == [list(max(scores, key=scores.get))]
     loss.backward()
     assert head.roles.weight.grad.any()
+
+
+def test_pa_crf_does_not_teach_the_encoder_to_move_all_states_alike():
+    torch.manual_seed(0)
+    head, states = pa_crf.PrototypeCrf(4, 3, samples=1), torch.randn(2, 3, 4, requires_grad=True)
+    head.survey(lambda: (torch.randn(3, 4), torch.arange(3)))
+    real = torch.tensor([[True, True, True], [True, True, False]])
+    head.losses(states, torch.tensor([[0, 1, 0], [0, 0, 0]]), real).sum().backward()
+    assert states.grad[real].all()
+    torch.testing.assert_close(states.grad.sum(dim=(0, 1)), torch.zeros(4))
+
+
+def test_one_mention_is_the_best_beginning_and_what_goes_on_from_it():
+    emissions = torch.tensor([[0.0, -2, 5], [0, -1, -9], [0, -3, 1], [0, -3, -1], [0, -3, 1]])
+    assert one_event.best_span(emissions) == (1, 3)
+    assert one_event.best_span(emissions[:2]) == (1, 2)
+
+
+def test_one_mention_is_sought_in_the_likeliest_sentence(files, tiny_backbone, tmp_path):
+    fit = {"rounds": 60, "backbone_rate": 2e-3, "head_rate": 0.01}
+    tagger = Tagger.load(write_model(tiny_backbone, tmp_path / "model", recipe="paper", fit=fit, **files))
+    rows = [ROWS[0] | {"text": f"{ROWS[-1]['text']} {ROWS[0]['text']}"}, ROWS[4], ROWS[-1]]
+    (tmp_path / "test.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    scores = one_event.scores(tagger, load_examples(str(tmp_path / "test.jsonl")))
+    found = {name: (counts["found"], counts["correct"]) for name, counts in scores.items()}
+    assert found == {"one_trigger": (2, 2), "one_event": (3, 2)}
 
 
 def test_the_first_stage_is_scored_on_its_own(files, tiny_backbone, tmp_path):
