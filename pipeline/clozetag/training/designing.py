@@ -18,8 +18,8 @@ from clozetag.training.material import Material
 from clozetag.training.settings import TrainSettings
 from clozetag.training.texts import Text, texts_of
 
-# Raw text taken as "no event" shifts the log odds by about -0.8, and examples make it too sure.
-_EVIDENCE_SCALE = Scale(slope=0.5, shift=0.4)
+# Raw text taken as "no event" shifts the log odds by about -1.5, and examples make it too sure.
+_EVIDENCE_SCALE = Scale(slope=0.5, shift=0.75)
 _ENTITY_THRESHOLD = 0.45
 
 
