@@ -1,3 +1,6 @@
+import itertools
+from pathlib import Path
+
 import pytest
 
 from clozetag import Tagger
@@ -31,3 +34,31 @@ def test_to_an_object_store(tiny_model, other_tiny_model, s3):
     for model in (tiny_model, other_tiny_model):
         publish(model, f"{s3}/news")
         assert Tagger.load(f"{s3}/news").manifest == read_manifest(model)
+
+
+@pytest.mark.parametrize("failing", range(3))
+def test_hidden_files_outlive_a_failure_at_any_rename(failing, tmp_path, monkeypatch):
+    new, target = tmp_path / "new", tmp_path / "news"
+    for file in (new / "clozetag.json", target / "clozetag.json", target / ".git" / "HEAD"):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(file.parent.name)
+    rename, calls = Path.rename, itertools.count()
+
+    def unreliable(path, to):
+        if next(calls) == failing:
+            raise KeyboardInterrupt
+        return rename(path, to)
+
+    monkeypatch.setattr(Path, "rename", unreliable)
+    with pytest.raises(KeyboardInterrupt):
+        publish(new, str(target))
+    publish(new, str(target))
+    assert [(target / name).read_text() for name in ("clozetag.json", ".git/HEAD")] == ["new", ".git"]
+    assert sorted(tmp_path.iterdir()) == [new, target]
+
+
+def test_a_mount_point_is_refused_before_training(tmp_path, monkeypatch):
+    monkeypatch.setattr("os.path.ismount", lambda path: Path(path) == tmp_path.resolve())
+    with pytest.raises(UsageError, match="mount point"):
+        check_target(str(tmp_path))
+    check_target(str(tmp_path / "news"))

@@ -1,6 +1,7 @@
 """Putting a finished model where the user asked, without ever leaving half of one there."""
 
 import contextlib
+import os
 import shutil
 from pathlib import Path
 
@@ -25,6 +26,10 @@ def check_target(output: str) -> None:
     if others := sorted(visible - MODEL_ENTRIES if visible & {MANIFEST_FILE, DESIGN} else visible):
         raise UsageError(
             f"{name} holds {others[0]}, and is not just a model. Name a new folder as the output."
+        )
+    if storage.scheme(output) == "file" and os.path.ismount(os.path.realpath(path)):
+        raise UsageError(
+            f"{name} is a mount point, which cannot be replaced in one step. Name a folder within it."
         )
 
 
@@ -51,9 +56,14 @@ def _to_disk(folder: Path, target: Path) -> None:
     with scratch_folder(target.parent) as aside:
         shutil.copytree(folder, aside / "new")
         if target.exists():
-            for hidden in target.glob(".*"):
-                hidden.rename(aside / "new" / hidden.name)
-            shutil.rmtree(replaced, ignore_errors=True)
+            _retire(replaced, target)
             target.rename(replaced)
         (aside / "new").rename(target)
+    _retire(replaced, target)
+
+
+def _retire(replaced: Path, target: Path) -> None:
+    """Hidden files, such as `.git`, are the user's. They move on to the new model before the old one goes."""
+    for hidden in replaced.glob(".*"):
+        hidden.rename(target / hidden.name)
     shutil.rmtree(replaced, ignore_errors=True)
