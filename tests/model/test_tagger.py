@@ -8,12 +8,14 @@ import subprocess
 import sys
 
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clozetag import Tagger
 from clozetag.errors import ClozetagError, UsageError
-from clozetag.model.folder import read_card, read_design, write_design
+from clozetag.model.design import Scale
+from clozetag.model.folder import read_card, read_design, reading, write_design
 
 PARTS = [
     "Police arrested ",
@@ -108,3 +110,22 @@ def test_tagging_imports_neither_ray_nor_mlflow_nor_transformers(tiny_model):
     )
     loaded = subprocess.check_output([sys.executable, "-c", script, tiny_model], text=True).split()
     assert not {"ray", "mlflow", "transformers"} & set(loaded)
+
+
+def test_an_unknown_device_and_a_full_gpu_are_not_called_damage(tiny_model):
+    with pytest.raises(UsageError, match="auto, cpu or cuda"):
+        Tagger.load(tiny_model, device="gpu")
+    with pytest.raises(ClozetagError, match="no room"), reading(tiny_model):
+        raise torch.OutOfMemoryError
+
+
+def test_a_long_sentences_windows_give_each_mention_once(tagger):
+    (document,) = tagger.tag(["ten people died and " * 200])
+    assert len(document.sentences) == 1
+    assert [one.start_char for one in document.events if one.text == "died"] == list(range(11, 4000, 20))
+
+
+@pytest.mark.parametrize("threshold", [None, 0.2, 0.9])
+def test_the_least_odds_score_exactly_the_threshold(threshold):
+    scale = Scale(slope=0.5, shift=0.4, threshold=0.45)
+    assert scale.score(scale.least_odds(threshold)) == pytest.approx(threshold or 0.45)

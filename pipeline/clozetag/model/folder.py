@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import torch
 from pydantic import BaseModel
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
@@ -92,8 +93,12 @@ def read_heads(folder: Path, design: Design) -> Heads:
 def reading(folder: Path) -> Iterator[None]:
     try:
         yield
+    except torch.OutOfMemoryError as error:  # A RuntimeError too.
+        raise ClozetagError(
+            f"The GPU has no room for the model at {folder}. Set fewer `actors`, or `device` to cpu."
+        ) from error
     except (OSError, RuntimeError, ValueError, SafetensorError) as error:
-        cause = str(error).splitlines()[0]
+        cause = str(error).partition("\n")[0]
         raise ClozetagError(f"The model at {folder} is damaged: {cause}. Copy or train it again.") from error
 
 
