@@ -125,3 +125,10 @@ def test_the_starter_has_enough_complete_examples():
     examples = load_examples(folder / "examples.jsonl", ontology)
     counts = Counter(label.type for example in examples for label in example.events + example.entities)
     assert min(counts[name] for name in (*ontology.events, *ontology.entities)) >= 8
+
+
+def test_a_part_keeps_the_labels_that_lie_wholly_in_it():
+    names = (Label("a", 0, 8), Label("b", 4, 8), Label("c", 9, 18))
+    assert Example("New York and Paris", None, names).part(4, 12) == Example(
+        "York and", None, (Label("b", 0, 4),)
+    )

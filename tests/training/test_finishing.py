@@ -1,0 +1,55 @@
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from clozetag import Tagger
+from clozetag.document import Document, Mention
+from clozetag.evaluation.scores import score
+from clozetag.examples.labelled import Example, Label, in_order
+from clozetag.model.manifest import read_manifest
+from clozetag.training.finishing import finish
+from clozetag.training.material import gather
+from models import tiny_settings
+
+
+@pytest.fixture
+def folder(tiny_model, tmp_path):
+    return shutil.copytree(tiny_model, tmp_path / "model")
+
+
+@pytest.fixture(scope="module")
+def material():
+    material = gather(tiny_settings("", ""))
+    return replace(material, examples=material.examples[::5])
+
+
+def test_the_saved_model_has_the_precision_asked_of_it_on_the_sample(folder, material):
+    texts = [one.text for one in material.examples]
+    before = list(Tagger.load(folder).tag(texts))
+    # Only the surer half of its names are right, so a threshold among them must be found.
+    middle = sorted(one.score for document in before for one in document.entities)[len(texts) // 2]
+    sure = ([one for one in document.entities if one.score > middle] for document in before)
+    dev = [
+        Example(text, entities=in_order(map(Label.of, some))) for text, some in zip(texts, sure, strict=True)
+    ]
+    assert score(dev, before).entities.precision < 0.9
+
+    old_id = read_manifest(folder).model_id
+    card = finish(folder, tiny_settings("", "", dev="dev", precision=0.95), replace(material, dev=dev))
+    after = score(dev, Tagger.load(folder).tag(texts)).entities
+    assert after.precision >= 0.95 and after.recall > 0.9
+    assert card.scores["dev"]["entities"]["f1"] == after.f1
+    assert read_manifest(folder).model_id != old_id
+
+
+@pytest.mark.parametrize(("differences", "runtime"), [(0, "int8"), (1000, "fp32")])
+def test_int8_is_given_up_if_it_disagrees_with_fp32(differences, runtime, folder, material, monkeypatch):
+    def tag(tagger, texts):
+        for number, text in enumerate(texts):
+            type_ = tagger.runtime if number < differences else "same"
+            yield Document(text, [(0, len(text))], [Mention(type_, text, 0, len(text), 1)], [])
+
+    monkeypatch.setattr(Tagger, "tag", tag)
+    assert finish(folder, tiny_settings("", ""), material).agreement == (not differences)
+    assert Tagger.load(folder).runtime == runtime
