@@ -1,10 +1,11 @@
 import json
 from pathlib import Path
+from unittest import mock
 from xml.etree import ElementTree
 
 import pytest
 
-from clozetag.document import Mention
+from clozetag.document import Document, Mention
 from clozetag.errors import UsageError
 from clozetag.examples.labelled import Example, Label, load_examples
 from clozetag.review import shortlist
@@ -40,6 +41,21 @@ def test_repeats_labelled_sentences_and_overlong_ones_are_left_out():
     pool += [sentence("ran", "on " * 200), Sentence("No tag.", [], [])]
     chosen = choose(pool, 9, [Example("It was so. Rose  again.", ())])
     assert [word.lower() for word in first_words(chosen)] == ["fell"]
+
+
+def test_examples_are_split_into_sentences_in_the_models_language(tmp_path):
+    model = rule_model(tmp_path)
+    manifest = json.loads((model / "clozetag.json").read_text())
+    (model / "clozetag.json").write_text(json.dumps(manifest | {"language": "de"}))
+    known = "Am 3. Mai kam Bo."  # English rules would end a sentence at the day.
+    with mock.patch("nights.tag_by_rule", lambda _, text: whole(text)):
+        night(write_jsonl(tmp_path / "c.jsonl", {"a": known, "b": "Cy ging."}), tmp_path / "out", model)
+    (tmp_path / "e.jsonl").write_text(json.dumps({"text": f"Es regnete. {known}", "entities": []}))
+    assert review(str(tmp_path / "out"), str(tmp_path / "r"), 9, [str(tmp_path / "e.jsonl")]).sentences == 1
+
+
+def whole(text):
+    return Document(text, [(0, len(text))], [], [Mention("name", text[:2], 0, 2, 0.5)])
 
 
 @pytest.fixture

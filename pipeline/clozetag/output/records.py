@@ -60,6 +60,7 @@ class ModelRecord(BaseModel):
     model_id: str
     event_types: list[str]
     entity_types: list[str]
+    language: str = "en"
 
 
 class State(BaseModel):

@@ -49,7 +49,7 @@ def review(output: str, target: str, count: int, example_files: Sequence[str] = 
     examples = [one for file in example_files for one in load_examples(file, ontology, keep_unknown=True)]
 
     with store.explaining_errors(), open_tables(folder) as tables:
-        chosen = choose(shortlist(tables, model, count + len(examples)), count, examples)
+        chosen = choose(shortlist(tables, model, count + len(examples)), count, examples, model.language)
     if not chosen:
         raise UsageError(
             f"{store.name} has no sentence to review: one that has a mention, has at most "

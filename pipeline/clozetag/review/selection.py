@@ -47,9 +47,11 @@ class Sentence:
         return doubts
 
 
-def choose(sentences: Iterable[Sentence], count: int, examples: Sequence[Example] = ()) -> list[Sentence]:
+def choose(
+    sentences: Iterable[Sentence], count: int, examples: Sequence[Example] = (), language: str = "en"
+) -> list[Sentence]:
     """Best first, so that a user may stop anywhere. None is among the `examples`, or like another."""
-    labelled = {_gist(example.text) for example in (*examples, *sentence_examples(examples))}
+    labelled = {_gist(example.text) for example in (*examples, *sentence_examples(examples, language))}
     distinct = {_gist(one.text): one for one in sentences if len(one.text) <= LONGEST_SENTENCE}
     pool = [one for gist, one in distinct.items() if gist not in labelled and (one.events or one.entities)]
     doubts = [one.doubts() for one in pool]
