@@ -80,6 +80,18 @@ def test_a_file_of_nothing_but_errors_is_given_up(files):
     assert len(str(raised.value).splitlines()) == 51
 
 
+def test_an_error_that_recurs_is_shown_once(files):
+    with pytest.raises(UsageError) as raised:
+        check_for_training(*files(examples=[example("Tern rose.", ship="Tern")] * 9))
+    (line,) = str(raised.value).splitlines()
+    assert "line 1: 'ship'" in line and line.endswith("Also on 8 other lines: 2, 3, 4, 5, 6 and 3 more.")
+
+
+def test_a_settings_file_is_told_from_an_ontology(files):
+    (error,) = check(*files("ontology: types.yaml\noutput: model\n")).errors
+    assert "--config" in error.message
+
+
 def test_doubtful_types_have_their_lines(files):
     ontology = """events:
   strike:

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from clozetag.examples.problems import MOST_SHOWN, Problem
+from clozetag.examples.problems import MOST_SHOWN, Problem, counted, listed
 
 WARNINGS_SHOWN = 5
 
@@ -16,7 +16,17 @@ class Finding(Problem):
 
 
 def error_lines(errors: Sequence[Finding]) -> Iterator[str]:
-    return _lines(errors, [error.file for error in errors], MOST_SHOWN, "in")
+    """One that recurs, as a type that left the ontology does, is shown once with its other lines."""
+    places: dict[Finding, list[int | None]] = {}
+    for error in dict.fromkeys(errors):
+        places.setdefault(replace(error, line=None), []).append(error.line)
+    distinct = [_recurring(error, *lines) for error, lines in places.items()]
+    return _lines(distinct, [error.file for error in distinct], MOST_SHOWN, "in")
+
+
+def _recurring(error: Finding, first: int | None, *others: int | None) -> Finding:
+    also = f" Also on {counted(len(others), 'other line')}: {listed(others, 5)}." if others else ""
+    return replace(error, line=first, message=error.message + also)
 
 
 def warning_lines(warnings: Sequence[Finding]) -> Iterator[str]:

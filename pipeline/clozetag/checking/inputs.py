@@ -98,6 +98,8 @@ class Inputs:
         ontology, problems = Ontology(), Problems(shown_name(path), _MOST_PROBLEMS)
         with self._noting("ontology", problems):
             self._yaml = read_yaml(path)
+            if isinstance(self._yaml.data, dict) and isinstance(self._yaml.data.get("ontology"), str):
+                raise UsageError(f"{problems.file} holds settings, not types. Put --config before it.")
             reader = OntologyReader(self._yaml)
             reader.problems = problems
             ontology = Ontology.model_validate(reader.sections())
