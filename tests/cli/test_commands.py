@@ -33,6 +33,12 @@ def test_help_has_an_example(clozetag, command):
     assert status == 0 and f"clozetag {command} " in out.partition("Example")[2]
 
 
+def test_no_summary_is_cut_short(clozetag, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    commands = clozetag("--help")[1].partition("Commands:")[2]
+    assert "promote" in commands and "..." not in commands
+
+
 def test_help_imports_no_heavy_library():
     command = [sys.executable, "-X", "importtime", "-m", "clozetag", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)

@@ -14,7 +14,9 @@ def report(
     output: Annotated[str, typer.Option(metavar="FILE", help="The page: a file or URL.")] = "report.html",
     as_json: Json = False,
 ) -> None:
-    """Write an HTML page of counts, trends, scores, rejects and samples.
+    """Write an HTML page on an output folder.
+
+    It has counts, trends, scores, rejects and samples.
 
     \b
     Example:
@@ -39,7 +41,9 @@ def review(
     output: Annotated[str, typer.Option(metavar="DIR", help="Where to write them.")] = "review",
     as_json: Json = False,
 ) -> None:
-    """Pick the sentences most worth labelling, with the model's tags to correct.
+    """Pick the sentences most worth labelling.
+
+    They come with the model's tags, to correct.
 
     \b
     Example:

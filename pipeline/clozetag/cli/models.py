@@ -37,8 +37,9 @@ def train(
     """Train a model for the types of an ontology.
 
     \b
-    Example:
+    Examples:
       clozetag train ontology.yaml --examples examples.jsonl --output models/news
+      clozetag train ontology.yaml --corpus feed.csv --output models/news text_field=title,body
     """
     from clozetag.settings.loading import load_settings
     from clozetag.training.settings import TrainSettings
@@ -116,9 +117,13 @@ def tag(
         _explain(text, model, runtime or "auto", as_json)
         return
 
+    from clozetag.model.references import resolve_model
+
+    resolved = resolve_model(model)  # A mistyped name need not wait for torch.
+
     from clozetag.model.tagger import Tagger
 
-    (document,) = Tagger.load(model, runtime=runtime or "auto").tag([text])
+    (document,) = Tagger.load(resolved.folder, runtime=runtime or "auto").tag([text])
     if as_json:
         print(json.dumps(dataclasses.asdict(document)))
     else:

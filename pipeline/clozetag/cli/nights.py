@@ -39,7 +39,7 @@ def annotate(
     config: Config = None,
     as_json: Json = False,
 ) -> None:
-    """Tag what is new or changed in a corpus, into Parquet tables.
+    """Tag what is new or changed in a corpus, into Parquet.
 
     \b
     Examples:
@@ -71,7 +71,9 @@ def annotate_and_report(settings: "AnnotateSettings", as_json: bool = False) -> 
 
 
 def status(output: Output, as_json: Json = False) -> None:
-    """Show an output folder's counts, models, last runs and unfinished work.
+    """Show an output folder's counts, models and last runs.
+
+    It also shows the work that is unfinished.
 
     \b
     Example:
@@ -112,7 +114,9 @@ def forget(
     ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Values of `doc_id`, in any source.")],
     as_json: Json = False,
 ) -> None:
-    """Remove documents from every file of an output folder, and never tag their ids again.
+    """Remove documents from an output folder for good.
+
+    They leave every file, and their ids are never tagged again.
 
     \b
     Example:

@@ -17,7 +17,9 @@ def init(
     folder: Annotated[str, typer.Argument(metavar="DIR", help="A new folder, or one of yours.")] = ".",
     as_json: Json = False,
 ) -> None:
-    """Start a project: an ontology, examples, a sample corpus and settings, ready to run.
+    """Start a project that runs as it is.
+
+    It has an ontology, examples, a sample corpus and settings.
 
     \b
     Example:
@@ -64,7 +66,9 @@ def import_(
     force: Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Turn labels from Label Studio, doccano, Prodigy, CoNLL, spaCy or a spreadsheet into examples.
+    """Turn other tools' labels into examples.
+
+    It reads Label Studio, doccano, Prodigy, CoNLL, spaCy and spreadsheets.
 
     \b
     Examples:
@@ -100,7 +104,7 @@ def import_(
     if as_json:
         print(json.dumps(summary.model_dump()))
     else:
-        preparing.print_import(summary)
+        preparing.print_import(summary, ontology)
 
 
 def _names(values: Sequence[str] | None) -> tuple[str, ...]:
@@ -121,11 +125,14 @@ def check(
     config: Config = None,
     as_json: Json = False,
 ) -> None:
-    """List every problem of an ontology, its examples and its corpus, and suggest words.
+    """List the problems of an ontology, examples and a corpus.
+
+    It also suggests words for the types, and loads no model.
 
     \b
     Examples:
       clozetag check ontology.yaml --examples examples.jsonl --corpus corpus/
+      clozetag check ontology.yaml --corpus feed.csv text_field=title,body
       clozetag check --config conf/train.yaml
     """
     from clozetag.checking import run

@@ -29,9 +29,11 @@ def print_project(folder: str, files: Sequence[str]) -> None:
     for command in (*([f"cd {shlex.quote(folder)}"] if folder != "." else []), *NEXT_COMMANDS):
         out.print(plain(f"  {command}"))
     out.print("\nThen put your own types in ontology.yaml, and your own text in corpus/.")
+    out.print("With no labels of your own, delete the `examples` line of conf/train.yaml.")
 
 
-def print_import(summary: "ImportSummary") -> None:
+def print_import(summary: "ImportSummary", ontology: str | None) -> None:
+    from clozetag.examples.files import shown_name
     from clozetag.examples.problems import counted
 
     console = out if summary.output else err  # Standard output may hold the examples.
@@ -49,7 +51,8 @@ def print_import(summary: "ImportSummary") -> None:
         console.print(plain(f"{heading}: {'not annotated' if counts is None else _by_type(counts)}"))
     if summary.output:
         console.print(plain(f"Wrote {summary.output}."))
-        console.print(plain(f"Next: clozetag check ONTOLOGY --examples {shlex.quote(summary.output)}"))
+        types = shown_name(ontology) if ontology else "ONTOLOGY"
+        console.print(plain(f"Next: clozetag check {shlex.join([types, '--examples', summary.output])}"))
     for warning in summary.warnings:
         warn(warning)
 
@@ -62,7 +65,8 @@ def print_check(checked: "Checked") -> None:
         if counts:
             out.print(plain(f"{heading}: {_by_type(counts) if checked.examples else ', '.join(counts)}"))
     corpus = f"{counted(checked.documents, 'document')}, {counted(checked.words, 'word')}"
-    out.print(f"Examples: {checked.examples or 'none'}. Corpus: {corpus if checked.documents else 'none'}.")
+    none = "none read" if checked.errors else "none"
+    out.print(f"Examples: {checked.examples or none}. Corpus: {corpus if checked.documents else none}.")
     if checked.suggestions:
         out.print("\nWords to consider, with how often each was seen:")
     for one in checked.suggestions:

@@ -1,4 +1,5 @@
 # What to find. Replace these types with your own, then run `clozetag check --config conf/train.yaml`.
+# examples.jsonl and held-out.jsonl are labelled with these types, so replace or drop them too.
 # The companies and stories in this project's sample files are invented, and its examples are model-labelled.
 
 # The language of your text: en, or de for German.

@@ -4,6 +4,7 @@
 ontology: ontology.yaml
 
 # Five mentions of each type are a good start. `clozetag import` makes this file from other tools' labels.
+# With no labels yet, delete this line: the ontology alone will do.
 examples: examples.jsonl
 
 # Raw text like what you will tag. It teaches the model what is none of your types.
