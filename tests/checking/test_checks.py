@@ -161,6 +161,10 @@ def test_words_that_the_corpus_lacks(files):
     assert found([unread]) == [("unread-corpus", "c.jsonl", 3)]
 
 
+def test_a_corpus_need_not_name_an_entitys_class(files):
+    assert not check(*files("entities: {club: [club, team]}", corpus=["Harwick won the match."])).warnings
+
+
 def test_a_corpus_in_another_language(files):
     corpus = ["Der Konzern hat gestern einen kleineren Wettbewerber aus dem Süden des Landes übernommen."]
     (warning,) = check(*files(corpus=corpus)).warnings

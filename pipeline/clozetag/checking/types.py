@@ -108,7 +108,7 @@ def absent_words(inputs: Inputs, kin: Kin) -> Iterator[Finding]:
         words = dict.fromkeys(given_words(type_))
         absent = [word for word in words if not kin.occurs(word)]
         meant = {word: _meant(word, inputs) for word in absent[:50] if word.lower() not in labelled}
-        if len(absent) < len(words):
+        if section == "entities" or len(absent) < len(words):
             absent = [it for it in absent if meant.get(it) or (section == "events" and it in type_.words)]
         if absent:
             guesses = listed(dict.fromkeys(filter(None, map(meant.get, absent))), 3)
