@@ -10,7 +10,9 @@ from pathlib import Path
 
 from grid_file import Data, function
 
-from clozetag.corpus.reading import read_texts
+from clozetag.corpus.listing import list_sources
+from clozetag.corpus.reading import read_source
+from clozetag.corpus.records import Row
 from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import UsageError
 from clozetag.examples.labelled import SECTIONS, Example, Label
@@ -32,7 +34,7 @@ def draw(data: Data, seed: int) -> Split:
         wanted = round(data.empty * len(chosen))
         if data.empty_pool:
             events, entities = (None if getattr(pool[0], section) is None else () for section in SECTIONS)
-            raw = [Example(text, events, entities) for text in read_texts(data.empty_pool, ReadSettings())]
+            raw = [Example(text, events, entities) for text in _texts(data.empty_pool)]
             order = random.Random(seed).sample(range(len(pool), len(pool) + len(raw)), len(raw))
             test, pool = test or _without(pool, chosen), [*pool, *raw]
         chosen += _enough([n for n in order if not _labels(pool[n])], wanted, "pool")
@@ -113,3 +115,11 @@ def _read(paths: Sequence[str], loader: str, ontology: str) -> list[Example]:
         for path in paths
         for one in _loaded(loader, path, Path(path).stat().st_mtime_ns)
     ]
+
+
+def _texts(inputs: Sequence[str]) -> list[str]:
+    listing = list_sources(inputs, ReadSettings())
+    if listing.problems:
+        raise UsageError("\n".join(listing.problems))
+    items = (item for source in listing.sources for item in read_source(source, ReadSettings()))
+    return [item.text for item in items if isinstance(item, Row) and item.text.strip()]

@@ -34,6 +34,10 @@ def scheme(url: str | Path) -> str:
     return "s3" if name in ("s3a", "s3n") else name
 
 
+def is_web(url: str | Path) -> bool:
+    return scheme(url) in ("http", "https")
+
+
 def absolute(url: str | Path) -> str:
     """One spelling of a place, which means the same from any folder. It keeps its secrets."""
     url = str(url)
@@ -118,10 +122,27 @@ def open_url(url: str | Path, mode: str = "rb", **options: Any) -> IO[Any]:
     if scheme(url) == "s3":
         transport["client"] = s3_client(url)
         url = _without_user(url)
-    elif scheme(url) in ("http", "https"):
-        transport["timeout"] = TIMEOUT_SECONDS
-    transport.update(options.pop("transport_params", {}))
+    elif is_web(url):
+        transport = {"session": web_session(), "timeout": TIMEOUT_SECONDS}
     return smart_open.open(url, mode, compression="disable", transport_params=transport, **options)
+
+
+def web_session() -> Any:
+    """A `requests.Session` that asks again when a server is briefly busy, as botocore does of itself."""
+    from requests import Session
+    from requests.adapters import HTTPAdapter, Retry
+
+    retry = Retry(
+        total=2,
+        backoff_factor=0.5,
+        status_forcelist=(429, 500, 502, 503, 504),
+        raise_on_status=False,
+        respect_retry_after_header=False,  # It may ask for hours.
+    )
+    session = Session()
+    for prefix in ("http://", "https://"):
+        session.mount(prefix, HTTPAdapter(max_retries=retry))
+    return session
 
 
 def s3_address(url: str) -> tuple[str, str]:

@@ -63,7 +63,7 @@ def test_an_unchanged_source_is_not_read_nor_an_unchanged_document_tagged(corpus
     first = night(corpus, out, model)
     read, real = [], sources._read
     monkeypatch.setattr(
-        sources, "_read", lambda source, settings: read.append(source.name) or real(source, settings)
+        sources, "_read", lambda source, *rest: read.append(source.name) or real(source, *rest)
     )
     assert (night(corpus, out).documents.unchanged, read) == (20, [])
 

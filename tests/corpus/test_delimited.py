@@ -1,5 +1,6 @@
 import csv
 import io
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -133,3 +134,46 @@ def test_a_wrong_field_lists_the_header_but_no_text(read):
 def test_two_text_columns_are_refused(read):
     (reject,) = read("a.csv", "text,text\na,b\n").items
     assert reject.ends_source and "two columns" in reject.reason
+
+
+def test_a_row_taken_for_a_header_is_not_listed(read):
+    with pytest.raises(UsageError, match="look like a row") as caught:
+        read("a.csv", "Ana Lopez,555-0100,She has a secret to keep.\n")
+    assert "Ana" not in str(caught.value) and "555" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ['"We stay."', "Plain."],
+        ['"Yes, we stay."', "Plain, too."],
+        ['"Yes, we stay."', *["Plain."] * 900, 'A pipe of 5" broke.'],
+        ['"Yes, we stay."', '"No," she said.'],
+    ],
+)
+def test_a_wholly_quoted_text_keeps_its_quotes_if_any_row_shows_that_they_are_its_own(read, texts):
+    content = "id\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(texts))
+    assert [row.text for row in read("a.tsv", content).items] == texts
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'id\ttext\n01\t"Ana left, at last."\n02\tNA\n',
+        'id\ttext\n01\t"Ana left, at last."\n02\t"NA"\n',
+        'id\ttext\n"01"\tAna left, at last.\n"02"\tNA\n',
+        '"id"\t"text"\n01\t"Ana left, at last."\n02\t"NA"\n',
+    ],
+)
+def test_a_tsv_that_a_program_quoted(read, content):
+    assert read("a.tsv", content).pairs == CLEAN
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.lists(st.text(alphabet='ab ,"\n', max_size=8), max_size=5), st.integers(2, 12))
+def test_a_quoted_tsv_comes_back_wherever_the_lookahead_ends(read, texts, lookahead):
+    rows = [(f"00{n}", text) for n, text in enumerate(texts)]
+    buffer = io.StringIO()
+    csv.writer(buffer, delimiter="\t").writerows([("id", "text"), *rows])
+    with mock.patch("clozetag.corpus.delimited.LOOKAHEAD_LINES", lookahead):
+        assert read("any.tsv", buffer.getvalue()).pairs == rows

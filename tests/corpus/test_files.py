@@ -10,8 +10,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from clozetag.corpus.reading import read_texts
-from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import UsageError
 
 COMPRESSORS = {
@@ -113,11 +111,3 @@ def test_a_damaged_row_group_spares_the_others(read):
     *rows, reject = read("a.parquet", bytes(data)).items
     assert [(row.position, row.text) for row in rows] == [(1, "a"), (2, "b"), (5, "e"), (6, "f")]
     assert reject.ends_source
-
-
-def test_texts_for_training(tmp_path, caplog):
-    (tmp_path / "a.jsonl").write_text('{"text": "One."}\nsecret\n{"text": " "}\n{"text": "Two."}\n')
-    assert list(read_texts([str(tmp_path)], ReadSettings())) == ["One.", "Two."]
-    assert "line 2" in caplog.text and "secret" not in caplog.text
-    with pytest.raises(UsageError, match="does not exist"):
-        list(read_texts([str(tmp_path / "gone")], ReadSettings()))

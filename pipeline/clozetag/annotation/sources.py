@@ -32,12 +32,14 @@ def check_fields(sources: Sequence[Source], settings: ReadSettings) -> None:
         raise complaints[0]
 
 
-def read_sources(sources: Iterable[Source], settings: ReadSettings) -> Iterator[tuple[Source, Items]]:
+def read_sources(
+    sources: Iterable[Source], settings: ReadSettings, *, slowly: bool = False
+) -> Iterator[tuple[Source, Items]]:
     ahead: deque[tuple[Source, Future[list[Row | Reject]] | None]] = deque()
 
     def oldest() -> tuple[Source, Items]:
         source, fetched = ahead.popleft()
-        return source, fetched.result() if fetched else _read(source, settings)
+        return source, fetched.result() if fetched else _read(source, settings, slowly)
 
     with ThreadPoolExecutor(THREADS) as threads:
         for source in sources:
@@ -50,10 +52,10 @@ def read_sources(sources: Iterable[Source], settings: ReadSettings) -> Iterator[
             yield oldest()
 
 
-def _read(source: Source, settings: ReadSettings) -> Iterator[Row | Reject]:
+def _read(source: Source, settings: ReadSettings, slowly: bool = False) -> Iterator[Row | Reject]:
     from clozetag.corpus.reading import read_source
 
     try:
-        yield from read_source(source, settings)
+        yield from read_source(source, settings, slowly=slowly)
     except UsageError as error:
         yield Reject(None, None, str(error), "", ends_source=True)

@@ -65,7 +65,7 @@ class Survey:
     def texts(self, places: Iterable[pa.Table]) -> Iterator[tuple[dict[str, Any], str | None]]:
         """Each of `places` with its text, or with None if the source has changed since it was scanned."""
         names = {name for chunk in places for name in pc.unique(chunk["source"]).to_pylist()}
-        sources = read_sources([s for s in self.task.sources if s.name in names], self.settings)
+        sources = read_sources([s for s in self.task.sources if s.name in names], self.settings, slowly=True)
         rows = (row for chunk in places for row in chunk.to_pylist())
         for (_, items), (_, group) in zip(
             sources, itertools.groupby(rows, itemgetter("source")), strict=True

@@ -10,6 +10,7 @@ from clozetag.corpus.header import Header
 from clozetag.corpus.lines import BOM, reject, well_formed
 from clozetag.corpus.records import Reject
 from clozetag.corpus.settings import ReadSettings
+from clozetag.corpus.tab_quotes import TabQuotes
 
 BAD_QUOTE = (
     'a quote is not closed, or not doubled; write "" for each " within a quoted cell, '
@@ -31,7 +32,9 @@ class Columns:
         # The column whose look tells a row from a line of prose.
         others = (index for index, name in enumerate(folded) if name not in texts)
         self._key = next(others, None) if self._id is None else self._id
-        self._never_quoted = False
+        self._tab_quotes = None
+        if self.quotes_may_be_text and not header.quoted:
+            self._tab_quotes = TabQuotes([index for index, name in enumerate(folded) if name in texts])
         self._last_whole: list[str] | None = None
 
     def reader(self, lines: Iterable[str], *, strict: bool = True) -> Iterator[list[str]]:
@@ -44,6 +47,10 @@ class Columns:
             strict=strict,
         )
 
+    def start_over(self) -> None:
+        """Keeps what the rows so far have shown of the file's quotes."""
+        self._last_whole = None
+
     def fits(self, cells: list[str]) -> bool:
         if len(cells) >= self._width:
             return len(cells) == self._width or not "".join(cells[self._width :]).strip()
@@ -52,8 +59,8 @@ class Columns:
 
     def record(self, position: int, cells: list[str], raw: str) -> Record | Reject | None:
         """None for an empty row, and for the header again, as in files joined with `cat`."""
-        if self.quotes_may_be_text and '"' in raw:
-            cells = self._tab_cells(cells, raw)
+        if self._tab_quotes and cells:
+            cells = self._tab_quotes.cells(cells, self._plain(raw))
         if self._header.padded:
             cells = [cell.strip(" ") for cell in cells]
         if not (cells and cells[0].strip("\x1a").strip()) and not "".join(cells).strip("\x1a").strip():
@@ -114,14 +121,6 @@ class Columns:
             if not self.quotes_may_be_text and (prose or not (numbered or len(lines) + self._width > 4)):
                 return False
         return True
-
-    def _tab_cells(self, cells: list[str], raw: str) -> list[str]:
-        """A program that quotes leaves no quote in a bare cell. After one, "Hello" keeps its quotes."""
-        plain = self._plain(raw)
-        if len(plain) != len(cells) or any("\n" in cell or "\r" in cell for cell in cells):
-            return cells
-        self._never_quoted |= any('"' in cell and not cell.lstrip().startswith('"') for cell in plain)
-        return plain if self._never_quoted and not self._header.quoted else cells
 
     def _alone(self, line: str) -> list[str] | None:
         try:

@@ -3,6 +3,7 @@
 import csv
 from collections import deque
 from collections.abc import Generator, Iterator
+from itertools import chain
 from typing import IO
 
 from clozetag.corpus.columns import BAD_QUOTE, Columns
@@ -12,6 +13,8 @@ from clozetag.corpus.lines import LongLine, UnreadableError, read_lines, reject,
 from clozetag.corpus.records import Reject
 from clozetag.corpus.settings import ReadSettings
 
+# What these lines of a TSV file show of its quotes holds from its first row.
+LOOKAHEAD_LINES = 1000
 _EMPTY_ROW = ',;"\t\r\n '
 
 
@@ -24,17 +27,20 @@ def read_delimited(stream: IO[bytes], source: str, settings: ReadSettings) -> It
         for line in lines:
             size += len(line)
             head.append(line)
-            if len(head) >= SEARCHED_LINES or size > settings.max_document_chars + 100_000:
+            if len(head) >= LOOKAHEAD_LINES or size > settings.max_document_chars + 100_000:
                 break
     except Exception as error:  # The rows before the damage are still to be read.
         damage = error
-    if any(line.strip(_EMPTY_ROW) for line in head):
-        header = find_header(head, source, settings)
-        feed = _Feed(head[header.line :], lines, damage, settings.max_document_chars)
-        yield from _rows(feed, header.line + 1, Columns(header, settings), settings)
+    if any(line.strip(_EMPTY_ROW) for line in head[:SEARCHED_LINES]):
+        header = find_header(head[:SEARCHED_LINES], source, settings)
+        columns, rows, limit = Columns(header, settings), head[header.line :], settings.max_document_chars
+        if columns.quotes_may_be_text:
+            deque(_rows(_Feed(rows, iter(()), None, limit), 0, columns, settings), maxlen=0)
+            columns.start_over()
+        yield from _rows(_Feed(rows, lines, damage, limit), header.line + 1, columns, settings)
     elif damage:
         raise damage
-    elif any(line.strip(_EMPTY_ROW) for line in lines):
+    elif any(line.strip(_EMPTY_ROW) for line in chain(head, lines)):
         raise UnreadableError(f"no header in the first {SEARCHED_LINES} lines; remove the empty lines")
 
 

@@ -36,9 +36,11 @@ class MissingFieldError(UsageError):
 
     @classmethod
     def listing(cls, source: str, setting: str, name: str, found: Iterable[str]) -> "MissingFieldError":
-        # In a table with no header these are the corpus's text, which must stay out of logs.
-        names = [repr(f) if len(f) <= 60 and len(f.split()) <= 3 else "(a long text)" for f in found]
-        listed = ", ".join(names[:40]) + (", …" if len(names) > 40 else "")
+        names = list(found)
+        listed = ", ".join(map(repr, names[:40])) + (", …" if len(names) > 40 else "")
+        # In a table with no header these are a row of the corpus, which must stay out of logs.
+        if any(len(one) > 60 or len(one.split()) > 3 for one in names):
+            listed = "not shown, as they look like a row of text"
         return cls(
             f"{source} has no field {name!r}. Its fields are: {listed or 'none'}. "
             f"Set `{setting}` to one of them, or add the field (in a table, a header that names it)."

@@ -44,7 +44,7 @@ DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
 
 def file_path(url: str) -> str:
     """The URL less its query, where it can have one."""
-    return url.partition("#")[0].partition("?")[0] if storage.scheme(url) in ("http", "https") else url
+    return url.partition("#")[0].partition("?")[0] if storage.is_web(url) else url
 
 
 def suffixes(path: str) -> tuple[str, str]:

@@ -1,11 +1,10 @@
 """Streaming the documents of a source. Bad rows and damaged files become rejects, not exceptions."""
 
 import datetime
-import logging
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, nullcontext, suppress
 from typing import IO
 
 from clozetag import storage
@@ -32,27 +31,26 @@ from clozetag.corpus.lines import (
     undecodable,
     without_bom,
 )
-from clozetag.corpus.listing import list_sources
 from clozetag.corpus.records import Reject, Row, Source
 from clozetag.corpus.settings import ReadSettings
-from clozetag.errors import ClozetagError, UsageError
+from clozetag.errors import ClozetagError
 
 PROBED_ROWS = 1000
 
-logger = logging.getLogger(__name__)
 
-
-def read_source(source: Source, settings: ReadSettings) -> Iterator[Row | Reject]:
+def read_source(source: Source, settings: ReadSettings, *, slowly: bool = False) -> Iterator[Row | Reject]:
     """Every row, in order. If the file cannot be read to its end, the last item has `ends_source`.
 
     Raises MissingFieldError, before any document, if the file lacks a field that the settings name.
+    `slowly` says that the caller pauses between rows. A web server would hang up, so we download first.
+    If that breaks off, the rows just end: the caller must know from an earlier reading which to expect.
     """
     suffix, compression = suffixes(file_path(source.url))
     kind = settings.format or FORMATS.get(suffix, "jsonl")
     try:
         with ExitStack() as stack:
             date = folder_date(file_path(source.url), settings.date_order)
-            stream = _open(source, compression, stack, seekable=kind == "parquet")
+            stream = _open(source, compression, stack, seekable=kind == "parquet", slowly=slowly)
             if kind == "txt":
                 yield _text_file(stream, source, date, settings)
                 return
@@ -81,43 +79,29 @@ def read_source(source: Source, settings: ReadSettings) -> Iterator[Row | Reject
         yield reject(None, reason, ends_source=True)
 
 
-def read_texts(inputs: Sequence[str], settings: ReadSettings) -> Iterator[str]:
-    """The texts of a corpus to train on. Rejected rows are passed over, with a warning for each file."""
-    listing = list_sources(inputs, settings)
-    if listing.problems:
-        raise UsageError("\n".join(listing.problems))
-    first_reject, found = "", False
-    for source in listing.sources:
-        warned = False
-        for item in read_source(source, settings):
-            if isinstance(item, Row):
-                if item.text.strip():
-                    found = True
-                    yield item.text
-            elif not warned or item.ends_source:
-                where = source.name + (f", line {item.position}" if item.position else "")
-                logger.warning("Passing over what cannot be read in %r: %s", where, item.reason)
-                first_reject, warned = first_reject or f" {where}: {item.reason}.", True
-    if not found:
-        raise UsageError(f"The corpus holds no text.{first_reject}")
-
-
-def _open(source: Source, compression: str, stack: ExitStack, *, seekable: bool) -> IO[bytes]:
+def _open(source: Source, compression: str, stack: ExitStack, *, seekable: bool, slowly: bool) -> IO[bytes]:
     stream = stack.enter_context(storage.open_url(source.url))
     if compression and source.size == 0:  # gzip would call this an empty text.
         raise EOFError("it has no bytes")
+    # Parquet is read from its end, and not every web server sends ranges.
+    if storage.is_web(source.url) and (seekable or slowly):
+        stream = _copy(stream, stack, whole=seekable)
     if seekable and compression:
         # pandas suggests the name `.parquet.gzip` for a file that is compressed only within.
         compression = "" if stream.read(4) == b"PAR1" else compression
-        stream = stack.enter_context(storage.open_url(source.url))
+        stream.seek(0)
     if compression:
         stream = stack.enter_context(DECOMPRESSORS[compression](stream))
-    # Parquet is read from its end, and not every web server sends ranges. The copy has no name on disk.
-    if seekable and (compression or storage.scheme(source.url) in ("http", "https")):
-        copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    return _copy(stream, stack) if seekable and compression else stream
+
+
+def _copy(stream: IO[bytes], stack: ExitStack, *, whole: bool = True) -> IO[bytes]:
+    """In a file that has no name on disk. Unless it must be `whole`, a broken download gives what came."""
+    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    with nullcontext() if whole else suppress(Exception):
         shutil.copyfileobj(stream, copy)
-        return copy
-    return stream
+    copy.seek(0)
+    return copy
 
 
 def _text_file(

@@ -23,7 +23,7 @@ def find_file(url: str) -> Entry | None:
         return _local_entry("", os.stat(url)) if os.path.isfile(url) else None
     if scheme == "s3":
         return _s3_file(url)
-    if scheme in ("http", "https"):
+    if storage.is_web(url):
         return _http_file(url)
     try:
         store, path = storage.filesystem(url)
@@ -109,11 +109,9 @@ def _walk_s3(folder: str, prefix: str) -> Iterator[Entry]:
 
 
 def _http_file(url: str) -> Entry:
-    import requests
-
     # A presigned URL is signed for GET, and refuses HEAD. The body is not fetched.
-    identity = {"Accept-Encoding": "identity"}
-    with requests.get(url, stream=True, headers=identity, timeout=storage.TIMEOUT_SECONDS) as response:
+    options = {"stream": True, "headers": {"Accept-Encoding": "identity"}, "timeout": storage.TIMEOUT_SECONDS}
+    with storage.web_session() as session, session.get(url, **options) as response:
         response.raise_for_status()
     length, changed = response.headers.get("Content-Length", ""), response.headers.get("Last-Modified")
     version = response.headers.get("ETag", "").strip('"') or (f"{length}-{changed}" if changed else None)
