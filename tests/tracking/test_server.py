@@ -89,8 +89,13 @@ def test_records_and_models_outlast_an_outage(tmp_path, monkeypatch, capsys):
     assert resolve_model("models:/news@champion") == by_alias
     warning = capsys.readouterr().err
     assert "this machine's copy of models:/news/2" in warning and "hunter2" not in warning
-    with pytest.raises(ClozetagError, match="Connection refused"):
-        resolve_model("models:/news@challenger")
+    # An output folder may know better than this machine where the alias last pointed.
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    assert resolve_model("models:/news@champion", "models:/news/1").manifest.model_id == "one"
+    assert resolve_model("models:/news@champion", "models:/olds/1") == by_alias
+    for unknown in (["models:/news@challenger"], ["models:/news@champion", "models:/news/3"]):
+        with pytest.raises(ClozetagError, match="Connection refused"):
+            resolve_model(*unknown)
 
 
 def test_a_server_that_hangs(monkeypatch, capsys):

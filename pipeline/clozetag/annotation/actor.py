@@ -71,7 +71,7 @@ class TaggingActor:
             result = self._fault or self._process(batch)
         except ClozetagError as error:
             result = error
-        return pa.table({"result": [pickle.dumps(result)]})
+        return pa.table({"result": pa.array([pickle.dumps(result)], pa.large_binary())})
 
     def _process(self, batch: Batch) -> Tagged:
         began, rows = time.monotonic(), None
@@ -110,7 +110,7 @@ class TaggingActor:
     def _watched(self, texts: list[str]) -> list[Document]:
         # This watchdog is a thread in C: it ends the process even if the stuck code holds the GIL.
         allowance = self._setup.hang_seconds * max(1, sum(map(len, texts)) / CHARS_A_TIMEOUT)
-        faulthandler.dump_traceback_later(allowance, exit=True, file=2)
+        faulthandler.dump_traceback_later(min(allowance, threading.TIMEOUT_MAX / 2), exit=True, file=2)
         try:
             return list(self._tag(texts))
         finally:

@@ -132,9 +132,7 @@ class Flow:
         tally.tagged += documents
         tally.words += words
         tally.peak_memory = max(tally.peak_memory, tagged.peak_memory)
-        for table, counter in tally.types.items():
-            types = pc.value_counts(rows["type"].filter(pc.equal(rows["kind"], table)))
-            counter.update({count["values"]: count["counts"] for count in types.to_pylist()})
+        tally.count_mentions(rows)
         self._progress.tagged(documents, words)
 
     def _publish_if_done(self, work: _Work) -> None:

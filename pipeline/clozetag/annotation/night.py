@@ -7,7 +7,7 @@ from clozetag.annotation.batches import Pool
 from clozetag.annotation.plan import Plan, Task, prunable, prune_refusal
 from clozetag.annotation.progress import Progress
 from clozetag.annotation.settings import AnnotateSettings
-from clozetag.annotation.tally import Counting, Tally
+from clozetag.annotation.tally import Tally
 from clozetag.corpus.settings import ReadSettings
 from clozetag.output import layout
 from clozetag.output.folder import Folder
@@ -47,7 +47,7 @@ def run_night(
             surveys = surveyor.survey_all(tasks, retag_limit)
             for survey in surveys:
                 tally.add(survey)
-            Flow(writer, Counting(pool, tally), tally, progress).run(surveys)
+            Flow(writer, pool, tally, progress).run(surveys)
 
     writer.put(layout.STATE, writer.state)
     finish_forgetting(writer)
@@ -58,7 +58,7 @@ def run_night(
         work_through(plan.archive(), settings.retag_limit)
 
     tally.refusal = prune_refusal(plan.entries(), settings)
-    if settings.prune and not tally.refusal and (leaving := prunable(plan.entries())):
+    if settings.prune and not tally.refusal and (leaving := plan.confirmed(prunable(plan.entries()))):
         prune(writer, leaving)
         tally.removed = sum(leaving.values())
     scrub_text(writer)

@@ -4,8 +4,9 @@ import dataclasses
 import itertools
 from dataclasses import dataclass, field
 
+from clozetag import storage
 from clozetag.annotation.settings import AnnotateSettings
-from clozetag.corpus.listing import Listing
+from clozetag.corpus.listing import Listing, list_sources
 from clozetag.corpus.records import Source
 from clozetag.output.folder import Folder
 from clozetag.output.records import Entry
@@ -36,6 +37,7 @@ class Plan:
     def __init__(self, folder: Folder, listing: Listing, settings: AnnotateSettings) -> None:
         self._folder = folder
         self._listing = listing
+        self._settings = settings
         self._reading = settings.reading_fingerprint()
         listed = {source.name for source in listing.sources}
         self._gone = {name for name, _ in folder.entries() if name not in listed and listing.covers(name)}
@@ -63,6 +65,24 @@ class Plan:
         }
         tasks = self._tasks([source for source in self._listing.sources if source.name in names], [])
         return [dataclasses.replace(task, retag_only=True) for task in tasks]
+
+    def confirmed(self, leaving: dict[str, int]) -> dict[str, int]:
+        """Those of `prunable` that a new listing bears out. A file that is being written seems short."""
+        if not leaving:
+            return {}
+        settings, entries = self._settings, self.entries()
+        # A web server's answer is whole, and its version may be new at every request.
+        steady = {source.name for source in self._listing.sources if storage.is_web(source.url)}
+        places = [place for place in settings.input if not storage.is_web(place)]
+        listing = list_sources(places, settings, exclude=[settings.output])
+        versions = {source.name: source.version for source in listing.sources}
+
+        def is_as_read(name: str) -> bool:
+            if name in versions:
+                return not entries[name].gone and entries[name].version == versions[name]
+            return name in steady or listing.covers(name)
+
+        return {name: count for name, count in leaving.items() if is_as_read(name)}
 
     def _tasks(self, sources: list[Source], gone: list[str]) -> list[Task]:
         homes = {name: part.number for part in self._folder.parts.values() for name in part.sources}

@@ -20,10 +20,10 @@ from clozetag.model.references import ResolvedModel
 from clozetag.output.counts import Counts
 from clozetag.output.folder import Folder
 from clozetag.output.keys import KEY, open_keys
+from clozetag.output.nights import recent_nights
 from clozetag.output.records import Entry, Part
 from clozetag.output.schemas import DOCUMENTS
 
-RECENT_RUNS = 60
 SAMPLE_CHARS = 12_000
 USUAL_STARTUP_SECONDS = 15.0
 
@@ -90,11 +90,11 @@ def _tagging_seconds(
 ) -> float:
     """At the rate of this model's largest recent run here, else of a sample tagged in this process."""
     words = sum(survey.words for survey in surveys)
-    runs = [run for run in folder.runs(RECENT_RUNS) if run["model"]["model_id"] == model.manifest.model_id]
-    largest = max(runs, key=lambda run: run["words"], default=None)
+    runs = [run for run in recent_nights(folder.store) if run.model.model_id == model.manifest.model_id]
+    largest = max(runs, key=lambda run: run.words, default=None)
     # A small run's rate is mostly overhead, and says little of a far larger one.
-    if largest and largest["words_per_second"] and largest["words"] >= min(words / 10, 100_000):
-        return float(largest["startup_seconds"] + words / largest["words_per_second"])
+    if largest and largest.words_per_second and largest.words >= min(words / 10, 100_000):
+        return largest.startup_seconds + words / largest.words_per_second
 
     from clozetag.model.tagger import Tagger
 

@@ -18,13 +18,19 @@ Tag = Callable[[list[str]], Iterable[Document]]
 # Each mention is stored with its sentence, which costs the square of a sentence's length. So a longer one,
 # as in a table or a transcript with no full stops, is stored in pieces.
 LONGEST_SENTENCE, PIECE = 2_000, 500
+# An Arrow column of strings holds 2 GB, and a character takes up to four bytes.
 MOST_STORED_CHARS = 250_000_000
-TOO_DENSE = f"its mentions with their sentences come to over {MOST_STORED_CHARS:,} characters; split it"
+TOO_DENSE = (
+    f"its mentions, each with its sentence or its id, come to over {MOST_STORED_CHARS:,} characters; split it"
+)
 
 
 def journal_rows(batch: Batch, outcomes: Sequence[Document | str]) -> pa.Table:
     """Each document's outcome is its tags, or the reason why it has none."""
-    outcomes = [TOO_DENSE if _is_too_dense(outcome) else outcome for outcome in outcomes]
+    doc_ids = batch.documents["doc_id"].to_pylist()
+    outcomes = [
+        TOO_DENSE if _is_too_dense(*pair) else pair[0] for pair in zip(outcomes, doc_ids, strict=True)
+    ]
     tagged = {n: outcome for n, outcome in enumerate(outcomes) if isinstance(outcome, Document)}
     failed = {n: outcome for n, outcome in enumerate(outcomes) if isinstance(outcome, str)}
     excerpts = [reject(None, "", batch.documents["text"][n].as_py()).excerpt for n in failed]
@@ -85,10 +91,12 @@ def _contexts(document: Document, mentions: list[Mention]) -> list[Span]:
     return spans
 
 
-def _is_too_dense(outcome: Document | str) -> bool:
+def _is_too_dense(outcome: Document | str, doc_id: str) -> bool:
     if isinstance(outcome, str):
         return False
     mentions = outcome.events + outcome.entities
+    if len(mentions) * len(doc_id) > MOST_STORED_CHARS:
+        return True
     if len(mentions) * LONGEST_SENTENCE <= MOST_STORED_CHARS:
         return False
     return sum(end - start for start, end in _contexts(outcome, mentions)) > MOST_STORED_CHARS

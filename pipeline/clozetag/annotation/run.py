@@ -96,7 +96,7 @@ def _list_inputs(settings: AnnotateSettings, folder: Folder) -> Listing:
 
 def _choose_model(settings: AnnotateSettings, state: State) -> ResolvedModel:
     if settings.model or not state.model:
-        return resolve_model(settings.model or None)
+        return resolve_model(settings.model or None, state.model.reference if state.model else "")
     try:
         return resolve_model(state.model.reference)
     except UsageError as error:

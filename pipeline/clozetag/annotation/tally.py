@@ -2,9 +2,8 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from clozetag.annotation.batches import Pool, Tagged
 from clozetag.output.layout import MENTION_TABLES
 from clozetag.output.nights import SCORE_BINS
 
@@ -37,8 +36,8 @@ class Tally:
         self.resumed += survey.resumed
         self.forgotten += 0 if survey.task.retag_only else survey.forgotten
 
-    def count_spread(self, rows: "pa.Table") -> None:
-        """Over the scores and over the documents. `rows` are a batch's, in the journal's schema."""
+    def count_mentions(self, rows: "pa.Table") -> None:
+        """By type, by score and by document. `rows` are a batch's, in the journal's schema."""
         import pyarrow.compute as pc
 
         mentions = rows.select(["kind", "type", "score", "source", "doc_id"]).drop_null()
@@ -50,6 +49,7 @@ class Tally:
         for group in groups(mentions.append_column("bin", bins), "bin").to_pylist():
             counts = self.score_counts.setdefault(group["kind"], {})
             counts.setdefault(group["type"], [0] * SCORE_BINS)[int(group["bin"])] += group["count_all"]
+            self.types[group["kind"]][group["type"]] += group["count_all"]
         by_document = groups(mentions, "source", "doc_id").rename_columns({"count_all": "size"})
         for group in groups(by_document, "size").to_pylist():
             self.squares[group["kind"], group["type"]] += group["count_all"] * group["size"] ** 2
@@ -59,19 +59,3 @@ class Tally:
             table: {name: round(self.squares[table, name] / found, 2) for name, found in types.items()}
             for table, types in self.types.items()
         }
-
-
-@dataclass
-class Counting:
-    """A pool that tells a tally how its results' mentions are spread."""
-
-    pool: Pool
-    tally: Tally
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.pool, name)
-
-    def take(self) -> Tagged | None:
-        if tagged := self.pool.take():
-            self.tally.count_spread(tagged.rows)
-        return tagged

@@ -21,6 +21,7 @@ from clozetag.tracking.store import Store, describe_failure
 
 STARTER = "starter"
 _MLFLOW_URI = re.compile(r"runs:/[^/]+(/.*)?|models:/[^/@]+(@[^/]+|/[^/]+)?")
+_ALIAS = re.compile(r"(models:/[^/@]+)(@[^/]+|/latest)")
 
 
 @dataclass(frozen=True)
@@ -31,15 +32,18 @@ class ResolvedModel:
     manifest: Manifest
 
 
-def resolve_model(reference: str | Path | None) -> ResolvedModel:
-    """`reference` is a folder, an object-store URL or an MLflow URI. None or "starter" is the starter."""
+def resolve_model(reference: str | Path | None, last_used: str = "") -> ResolvedModel:
+    """`reference` is a folder, an object-store URL or an MLflow URI. None or "starter" is the starter.
+
+    While MLflow is down, an alias stands for `last_used`, if that is a version of the same name.
+    """
     name = str(reference)
     if reference is None or reference == STARTER:
         from clozetag.model.starter import starter_folder
 
         name, folder = STARTER, starter_folder()
     elif name.startswith(("runs:", "models:")):
-        name, folder = _from_mlflow(name.rstrip("/"))
+        name, folder = _from_mlflow(name.rstrip("/"), last_used)
     elif storage.scheme(name) != "file":
         name, folder = storage.public_name(name), _from_object_store(name)
     else:
@@ -86,14 +90,15 @@ def _from_object_store(url: str) -> Path:
         raise ClozetagError(f"Cannot fetch the model at {name}: {storage.describe(error, url)}") from None
 
 
-def _from_mlflow(uri: str) -> tuple[str, Path]:
+def _from_mlflow(uri: str, last_used: str) -> tuple[str, Path]:
     if not _MLFLOW_URI.fullmatch(uri):
         raise UsageError(f"{uri} is not runs:/RUN_ID/model, models:/NAME@ALIAS or models:/NAME/VERSION.")
     from clozetag.tracking.registry import LoggedModel, is_wrong_reference
 
     store = Store.from_environment()
     try:
-        with mock.patch.dict(os.environ, store.environment()), scratch_folder(_cache()) as scratch:
+        environment = store.environment(patient=True)
+        with mock.patch.dict(os.environ, environment), scratch_folder(_cache()) as scratch:
             logged = LoggedModel(store, uri)
             manifest = logged.download(MANIFEST_FILE, scratch).read_bytes()
             folder = cached_download(manifest, lambda parent: logged.download("", parent))
@@ -107,6 +112,9 @@ def _from_mlflow(uri: str) -> tuple[str, Path]:
         problem = f"Cannot fetch {uri} from MLflow at {store.name}: {describe_failure(error)}."
         if is_wrong_reference(error):
             raise UsageError(f"{problem} Check the name, and MLFLOW_TRACKING_URI.") from None
+    # Another machine may have seen the alias move. Our note would then bring the old model back.
+    if (alias := _ALIAS.fullmatch(uri)) and last_used.startswith(f"{alias[1]}/"):
+        uri = last_used
     with contextlib.suppress(OSError, ValueError):
         pinned, cached = json.loads(_note(store, uri).read_bytes())
         if (_cache() / cached).is_dir():

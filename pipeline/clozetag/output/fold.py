@@ -66,11 +66,19 @@ class Reading:
 def fold(writer: "Writer", part: Part, reading: Reading | None = None, drop: Drop | None = None) -> None:
     edition, counts, rows = writer.new_edition(), Counts(), {}
     reading = reading or Reading()
+
+    def shown(rejects: pa.Table) -> pa.Table:
+        """A row whose id could not be read may be a forgotten document."""
+        if not writer.forgotten.digests:
+            return rejects
+        excerpts = pc.if_else(rejects["doc_id"].is_null(), "", rejects["excerpt"])
+        return rejects.drop_columns("excerpt").append_column("excerpt", excerpts)
+
     with open_keys(writer.scratch) as keys:
         merge = _Merge(writer, part, reading, drop, keys)
         tables = {
             "documents": counts.documents(merge.documents()),
-            "rejects": counts.rejects(merge.rejects()),
+            "rejects": counts.rejects(map(shown, merge.rejects())),
             **{table: merge.mentions(table) for table in layout.MENTION_TABLES},
         }
         blanks = {} if writer.state.store_text else {"sentence": "", "excerpt": ""}

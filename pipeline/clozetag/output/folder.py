@@ -1,9 +1,9 @@
 """Reading an output folder. It takes no lease, and Arrow is imported only to read a table."""
 
-import json
+import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 RecordT = TypeVar("RecordT", bound=BaseModel)
+# Not the old copy that an editor or a syncing tool leaves beside one.
+_LEDGER = re.compile(r"part-\d+\.json")
 
 
 def check_ownership(store: Store) -> bool:
@@ -49,7 +51,7 @@ class Folder:
         self.store = store
         self.state = read_state(store)
         self.forgotten = _read_record(store, layout.FORGOTTEN, Forgotten) or Forgotten()
-        ledgers = [f"{layout.PARTS}/{name}" for name in store.names(layout.PARTS) if name.startswith("part-")]
+        ledgers = [f"{layout.PARTS}/{name}" for name in store.names(layout.PARTS) if _LEDGER.fullmatch(name)]
         with ThreadPoolExecutor(16) as threads:
             parts = threads.map(lambda name: _read_record(store, name, Part), ledgers)
             self.parts = {part.number: part for part in parts if part}
@@ -85,7 +87,10 @@ class Folder:
         with self.store.open(name) as file:
             try:
                 yield from read_parquet(file, columns)
-            except pa.ArrowInvalid:
+            except (pa.ArrowInvalid, OSError) as error:
+                # Arrow reports a bad page as a bare OSError. A disk's or a store's has a kind or a number.
+                if isinstance(error, OSError) and (type(error) is not OSError or error.errno):
+                    raise
                 raise ClozetagError(
                     f"{self.store.name}/{name} is damaged. Restore it from a copy, or delete the files of "
                     "that name to have their sources tagged again."
@@ -95,13 +100,6 @@ class Folder:
         """What a reader's glob finds."""
         names = (f"{table}/{name}" for table in layout.TABLES for name in self.store.names(table))
         return {name for name in names if name.endswith(".parquet") and "/." not in name}
-
-    def runs(self, count: int) -> Iterator[dict[str, Any]]:
-        """The summaries of the last finished runs, newest first."""
-        names = [name for name in self.store.names(layout.RUNS) if name.endswith(".json")]
-        for name in names[::-1][:count]:
-            if content := self.store.read(f"{layout.RUNS}/{name}"):
-                yield json.loads(content)
 
     def unfinished_runs(self) -> list[str]:
         """Those that have started since the last one finished."""

@@ -85,14 +85,20 @@ def rate(mentions: int, words: int) -> float | None:
 
 def recent_nights(store: Store) -> list[Night]:
     """Oldest first."""
+    return [night for night, _ in recent_records(store, RECENT_NIGHTS)]
 
-    def read(name: str) -> Night | None:
+
+def recent_records(store: Store, count: int) -> list[tuple[Night, bytes]]:
+    """Each with the JSON that it was read from, which says more."""
+
+    def read(name: str) -> tuple[Night, bytes] | None:
+        content = store.read(name) or b""
         try:
-            return Night.model_validate_json(store.read(name) or b"")
+            return Night.model_validate_json(content), content
         except ValidationError:
             logger.warning("Passing over %s/%s, which is not a run's record.", store.name, name)
             return None
 
     names = [f"{layout.RUNS}/{name}" for name in store.names(layout.RUNS) if name.endswith(".json")]
     with ThreadPoolExecutor(16) as threads:
-        return [night for night in threads.map(read, names[-RECENT_NIGHTS:]) if night]
+        return [record for record in threads.map(read, names[-count:]) if record]

@@ -66,13 +66,19 @@ def finish_forgetting(writer: Writer) -> list[str]:
     def forgotten(_: str, rows: pa.Table) -> pa.Array:
         return pa.array(map(writer.forgotten.holds, rows["doc_id"].to_pylist()), pa.bool_())
 
+    def may_quote_them(rejects: pa.Table) -> bool:
+        rows = rejects.to_pylist()
+        return any(
+            writer.forgotten.holds(row["doc_id"]) or (row["excerpt"] and not row["doc_id"]) for row in rows
+        )
+
     for name in journal_files(writer):
         if _forgotten_ids(writer, writer.read(name, ["doc_id"])):
             writer.store.remove(name)
     removed = []
     for part in list(writer.parts.values()):
         documents = _forgotten_ids(writer, writer.chunks(part, "documents", ["doc_id"]))
-        if documents or _forgotten_ids(writer, writer.chunks(part, "rejects", ["doc_id"])):
+        if documents or any(map(may_quote_them, writer.chunks(part, "rejects", ["doc_id", "excerpt"]))):
             fold(writer, part, drop=forgotten)
             removed += documents
     writer.forgotten.applied = True

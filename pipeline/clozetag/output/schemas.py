@@ -78,7 +78,7 @@ def conform(table: pa.Table, schema: pa.Schema, **constants: Any) -> pa.Table:
 def write_parquet(file: IO[bytes], schema: pa.Schema, chunks: Iterable[pa.Table]) -> int:
     """Returns the number of rows."""
     total = 0
-    with pq.ParquetWriter(file, schema, compression="zstd") as writer:
+    with pq.ParquetWriter(file, schema, compression="zstd", write_page_checksum=True) as writer:
         for group in regroup(chunks):
             writer.write_table(group, row_group_size=2 * GROUP_ROWS)
             total += len(group)
@@ -86,7 +86,7 @@ def write_parquet(file: IO[bytes], schema: pa.Schema, chunks: Iterable[pa.Table]
 
 
 def read_parquet(file: IO[bytes], columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
-    parquet = pq.ParquetFile(file, pre_buffer=False)
+    parquet = pq.ParquetFile(file, pre_buffer=False, page_checksum_verification=True)
     for group in range(parquet.num_row_groups):
         yield parquet.read_row_group(group, columns, use_threads=False)
 

@@ -1,5 +1,6 @@
 """`clozetag status`: an output folder at a glance, from its ledgers alone."""
 
+import json
 from collections import Counter
 from typing import Any
 
@@ -9,6 +10,7 @@ from clozetag.output import layout
 from clozetag.output.folder import Folder
 from clozetag.output.journal import journal_files
 from clozetag.output.lease import current_holder
+from clozetag.output.nights import recent_records
 from clozetag.output.records import ModelRecord
 from clozetag.output.store import Store
 
@@ -43,7 +45,7 @@ def read_status(output: str) -> Status:
             forgotten=len(folder.forgotten.digests),
             model=folder.state.model,
             models=sum((Counter(part.models) for part in parts), Counter()),
-            runs=list(folder.runs(RECENT_RUNS)),
+            runs=[json.loads(content) for _, content in reversed(recent_records(store, RECENT_RUNS))],
             writer=str(holder) if holder else None,
             unfinished=unfinished_work(folder),
         )

@@ -6,6 +6,7 @@ Two are atomic, and everything else is built on them: `move` (a rename, or one c
 import contextlib
 import errno
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from typing import IO
@@ -16,6 +17,12 @@ from fsspec.implementations.local import LocalFileSystem
 from clozetag import storage
 from clozetag.errors import ClozetagError, UsageError
 from clozetag.output import layout
+
+
+def is_full(error: Exception) -> bool:
+    """Whether a disk has no room. DuckDB and MinIO say so in words alone."""
+    in_words = re.search("No space left|Disk quota exceeded|StorageFull", str(error))
+    return bool(in_words) or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
 
 
 class Store:
@@ -120,8 +127,7 @@ class Store:
         except Exception as error:
             package = type(error).__module__.lstrip("_").partition(".")[0]
             cause = storage.redact(str(error))
-            full = "No space left" in cause or "StorageFull" in cause  # From DuckDB, and from MinIO.
-            if full or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            if is_full(error):
                 raise ClozetagError(
                     f"No space is left on the disk of {self.name} or of {tempfile.gettempdir()} (TMPDIR). "
                     "The tables are intact. Free some space and run the same command again."

@@ -14,6 +14,7 @@ from clozetag.output.folder import Folder
 from clozetag.output.keys import Keys, open_keys
 from clozetag.output.layout import MENTION_TABLES
 from clozetag.output.schemas import SCHEMAS
+from clozetag.output.store import is_full
 
 MEMORY_MB, THREADS = 1000, 4
 SENTENCE_KEY = "hash(source, doc_id, sentence_start)"
@@ -51,7 +52,7 @@ def open_tables(folder: Folder) -> Iterator[Tables]:
             connection.execute(f"CREATE VIEW mentions AS {' UNION ALL '.join(sections)}")
             yield Tables(keys)
         except duckdb.Error as error:
-            if "No space left" in str(error):  # `Store.explaining_errors` has the remedy.
+            if is_full(error):  # `Store.explaining_errors` has the remedy.
                 raise
             raise ClozetagError(
                 f"Cannot read the tables of {store.name}: {str(error).splitlines()[0]}. If a run was "

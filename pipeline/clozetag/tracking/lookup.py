@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from unittest import mock
 
+import mlflow
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
@@ -22,7 +23,10 @@ def asking(purpose: str) -> Iterator[MlflowClient]:
     store = Store.from_environment()
     try:
         # Some of its functions narrate to standard error, past `logging`.
-        with mock.patch.dict(os.environ, store.environment()), contextlib.redirect_stderr(io.StringIO()):
+        with (
+            mock.patch.dict(os.environ, store.environment(patient=True)),
+            contextlib.redirect_stderr(io.StringIO()),
+        ):
             yield store.client()
     except ClozetagError:
         raise
@@ -40,7 +44,8 @@ def night_summary(run_id: str, *, is_mlflows: bool) -> bytes:
             if is_mlflows:
                 runs = [client.get_run(run_id)]
             else:
-                experiments = [one.experiment_id for one in client.search_experiments()]
+                # Unlike the client's, this function reads every page of experiments.
+                experiments = [one.experiment_id for one in mlflow.search_experiments()]
                 runs = client.search_runs(experiments, f"tags.`clozetag.run_id` = '{run_id}'")
         except MlflowException as error:
             if not is_wrong_reference(error):

@@ -30,6 +30,12 @@ CLIENT_DEFAULTS = {
     "MLFLOW_UV_AUTO_DETECT": "false",
     "AWS_EC2_METADATA_DISABLED": "true",  # For artifacts on S3. On EC2, `privacy` has set it to false.
 }
+# A record can be sent later. Whoever needs an answer should outlast one 503 or one dropped connection.
+PATIENT_DEFAULTS = {
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
+    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
+    "MLFLOW_HTTP_REQUEST_BACKOFF_JITTER": "0",
+}
 
 
 @dataclass(frozen=True)
@@ -69,9 +75,10 @@ class Store:
         command = shlex.join([program, "ui", "--backend-store-uri", self.name])
         return f"MLflow run {run_id}. Open it with: MLFLOW_DISABLE_TELEMETRY=true {command}"
 
-    def environment(self) -> dict[str, str]:
+    def environment(self, *, patient: bool = False) -> dict[str, str]:
         """To use MLflow in. Parts of it ignore a client's URI, and would make a database of their own."""
-        return {**CLIENT_DEFAULTS, **os.environ, "MLFLOW_TRACKING_URI": self.uri}
+        defaults = CLIENT_DEFAULTS | (PATIENT_DEFAULTS if patient else {})
+        return {**defaults, **os.environ, "MLFLOW_TRACKING_URI": self.uri}
 
     def client(self) -> "MlflowClient":
         from mlflow import MlflowClient
