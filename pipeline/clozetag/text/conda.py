@@ -2,12 +2,12 @@
 
 import asyncio
 import re
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from clozetag.cluster.scratch import made_once
 from clozetag.errors import ClozetagError
 
 CHANNEL = "conda-forge"
@@ -21,23 +21,19 @@ def fetch_package(name: str, version_spec: str = "*", platform: str = "noarch") 
     # Hexadecimal keeps ">=3" and "<=3" apart in a name that any file system accepts.
     version = re.sub(r"[^\w.]", lambda match: f"%{ord(match[0]):02x}", version_spec)
     folder = user_cache_path("clozetag") / "conda-forge" / platform / f"{name}-{version}"
-    if folder.is_dir():
-        return folder
+
+    def download(scratch: Path) -> Path:
+        # A thread of its own, as the caller's may already run an event loop (a notebook, a server).
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, _download(f"{name} {version_spec}", platform, scratch)).result()
+
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as scratch:
-            # A thread of its own, as the caller's may already run an event loop (a notebook, a server).
-            with ThreadPoolExecutor(1) as thread:
-                download = _download(f"{name} {version_spec}", platform, Path(scratch))
-                unpacked = thread.submit(asyncio.run, download).result()
-            unpacked.rename(folder)
+        return made_once(folder, download)
     except Exception as error:  # rattler's errors share no base class.
-        if not folder.is_dir():  # Else another process fetched it meanwhile.
-            raise ClozetagError(
-                f"Could not fetch {name} {version_spec} ({platform}) from {CHANNEL} "
-                f"into {folder.parent}: {error}."
-            ) from error
-    return folder
+        raise ClozetagError(
+            f"Could not fetch {name} {version_spec} ({platform}) from {CHANNEL} "
+            f"into {folder.parent}: {error}."
+        ) from error
 
 
 async def _download(spec: str, platform: str, scratch: Path) -> Path:
