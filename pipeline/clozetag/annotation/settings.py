@@ -30,7 +30,7 @@ class AnnotateSettings(ReadSettings):
     """Prune even more than 10% of the inputs' documents."""
     dry_run: bool = False
     """Say what would be read, tagged and removed, and write nothing."""
-    retag_limit: int | None = Field(None, ge=0)
+    retag_limit: int | None = Field(default=None, ge=0)
     """The most unchanged documents that one run tags again with a new model. Left out: all."""
     store_text: bool | None = None
     """False leaves `sentence` and `excerpt` empty. Left out: as in the folder's last run, else true."""
@@ -39,9 +39,9 @@ class AnnotateSettings(ReadSettings):
     """The encoder's arithmetic. `auto` is the fastest that the model and the hardware allow."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """`auto` uses the cluster's GPUs if it has any."""
-    actors: int | None = Field(None, ge=1)
+    actors: int | None = Field(default=None, ge=1)
     """How many copies of the model tag. Left out: one a core, up to four a GPU, as far as memory allows."""
-    hang_seconds: float = Field(300, gt=0)
+    hang_seconds: float = Field(default=300, gt=0)
     """An actor that takes longer than this for 100,000 characters, or fewer, is taken to hang."""
 
     @field_validator("input", mode="before")
