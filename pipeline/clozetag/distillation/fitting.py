@@ -16,6 +16,7 @@ from clozetag.document import Document
 from clozetag.encoder.runtimes import mixed_precision
 from clozetag.model import folder as files
 from clozetag.model.student import StudentDesign, write_student
+from clozetag.student.network import Logits
 from clozetag.student.scores import share_of
 from clozetag.student.spelling import Spelling
 from clozetag.student.stream import Stream
@@ -42,11 +43,13 @@ class _Targets:
     counted: Tensor
     """0 where an example is not annotated for the section."""
 
-    def losses(self, types: Tensor, joins: Tensor, words: Tensor) -> Tensor:
+    def losses(self, logits: Logits, words: Tensor) -> Tensor:
         """[words], of the logits for these words."""
-        logs, shares = types.log_softmax(dim=1), self.shares[words]
+        logs, shares = logits.types.log_softmax(dim=1), self.shares[words]
         typing = shares * logs.gather(1, self.types[words, None])[:, 0] + (1 - shares) * logs[:, 0]
-        joining = nn.functional.binary_cross_entropy_with_logits(joins, self.joins[words], reduction="none")
+        joining = nn.functional.binary_cross_entropy_with_logits(
+            logits.joins, self.joins[words], reduction="none"
+        )
         return self.counted[words] * (shares * joining - typing)
 
 
@@ -82,8 +85,8 @@ def fit_student(
         with torch.autocast(device.type, torch.bfloat16, enabled=in_bf16):
             vectors = network.word(features[used].float()).float().index_select(0, places)
             logits = network(vectors, spacing[words], sentences)
-        by_word = sum(target.losses(*some, words) for target, some in zip(targets, logits, strict=True))
-        return torch.zeros(len(batch), device=device).index_add(0, sentences, torch.as_tensor(by_word))
+        by_word = torch.stack([one.losses(some, words) for one, some in zip(targets, logits, strict=True)])
+        return by_word.new_zeros(len(batch)).index_add(0, sentences, by_word.sum(dim=0))
 
     pool = [n for n, times in enumerate(_repeats(documents, lessons)) for _ in range(times)]
     task = Task("student", [pool], losses, lambda: 0 * network.output.bias.sum())

@@ -58,23 +58,21 @@ def gather_lessons(
     placed = variations.with_other_words(list(dict.fromkeys(chain(*keywords.values()))))
     random.Random(seed).shuffle(placed)
     made = first_words(chain(first_words(placed, left * 2 // 3), variations.refilled()), left)
-    known = {*sample, *(one.text for one in (*corpus, *examples))}
+    known = {*sample, *(one.text for one in corpus), *(one.text for one in examples)}
     return Lessons(corpus, teacher([text for text in made if text not in known]), examples, held_back)
 
 
 def _verdict(document: Document, design: StudentDesign) -> Example:
     """With the mentions that reach the teacher's own thresholds."""
-    return Example(
-        document.text,
-        **{
-            section: tuple(
-                Label(one.type, one.start_char, one.end_char)
-                for one in getattr(document, section)
-                if one.score >= thresholds[one.type]
-            )
-            for section, thresholds in design.thresholds.items()
-        },
-    )
+    labels = {
+        section: tuple(
+            Label(one.type, one.start_char, one.end_char)
+            for one in getattr(document, section)
+            if one.score >= thresholds[one.type]
+        )
+        for section, thresholds in design.thresholds.items()
+    }
+    return Example(document.text, labels.get("events"), labels.get("entities"))
 
 
 def _keywords(

@@ -25,6 +25,7 @@ _USES = {_NAME: 1.5, _WORD: 0.3, _LETTERS | _CAPITAL: 0.5, _LETTERS: 0.2}
 _USES_A_KEYWORD, _NEIGHBOURS_A_KEYWORD, _USES_A_NEIGHBOUR = 10, 15, 2
 _MOST_OF_A_KIND = 20_000
 _LIKE_PLACES, _LIKENESS_STEEPNESS = 30, 12.0
+_MASKINGS, _MASKINGS_WITH_MENTION = 3, 15
 _MASKED_IN_NAMES, _MASKED_ELSEWHERE = 0.75, 0.2
 _FILLERS, _FILLINGS, _NAME_TEMPERATURE = 1000, 3, 1.3
 _AT_ONCE = 64
@@ -73,9 +74,8 @@ class Variations:
             return
         encoder, shape = make_encoder(self._backbone, [0], "auto"), self._vocabulary.shape
         weight, bias = (part[: len(self._texts)] for part in self._backbone.output_layer())
-        order = [
-            n for n, one in enumerate(self._sources) for _ in range(6 if one.events or one.entities else 1)
-        ]
+        uses = [_MASKINGS_WITH_MENTION if one.events or one.entities else _MASKINGS for one in self._sources]
+        order = np.repeat(np.arange(len(uses)), uses).tolist()
         self._random.shuffle(order)
         for start in range(0, len(order), _AT_ONCE):
             chosen = [(source, *self._masked(source)) for source in order[start : start + _AT_ONCE]]
