@@ -67,7 +67,7 @@ class Trial:
             clozetag.Tagger.load(trained, runtime=evaluate.runtime) if isinstance(trained, Path) else trained
         )
         if evaluate.gold_types:
-            test = sentence_examples(test)
+            test = sentence_examples(test, tagger.cloze.language)
             documents = [
                 tagger.cloze.localize(one.text, {label.type for label in one.events or ()}) for one in test
             ]

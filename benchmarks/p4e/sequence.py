@@ -60,7 +60,8 @@ def fit_tagger(settings: TrainSettings, new_head: Callable[[int, int], Head]) ->
     settings = settings.model_copy(update={"events": no_prompt})
     material, team, fit = gather(settings), Team(choose_device(settings.device)), settings.fit
     backbone = Backbone(settings.encoder.backbone).to(team.device)
-    design = first_design(settings, material, backbone, Lexicon(backbone.vocabulary), None)
+    lexicon = Lexicon(backbone.vocabulary, material.ontology.language)
+    design = first_design(settings, material, backbone, lexicon, None)
     runtime = mixed_precision(team.device) if fit.runtime == "auto" else fit.runtime
     reader = Reader(design, make_encoder(backbone, design.layers, runtime))
     preparer, names = Preparer(design, backbone.vocabulary, None), list(design.ontology.events)

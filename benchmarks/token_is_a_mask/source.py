@@ -33,8 +33,7 @@ def main() -> None:
     settings = TrainSettings.model_validate(
         {"ontology": str(Path(__file__).with_name("music-types.yaml")), "output": "", "hybrid": hybrid}
     )
-    types = list(load_ontology(settings.ontology).entities)
-    course = TaggerCourse(settings, types, Team(choose_device(settings.device)))
+    course = TaggerCourse(settings, load_ontology(settings.ontology), Team(choose_device(settings.device)))
     course.adapted([]).save(arguments.folder / "tagger")
 
 

@@ -16,7 +16,7 @@ def tagged(text, events=(), entities=()):
     def mentions(labels):
         return [Mention(x.type, text[x.start : x.end], x.start, x.end, 0.5) for x in labels]
 
-    return Document(text, split_sentences(text), mentions(events), mentions(entities))
+    return Document(text, split_sentences(text, "en"), mentions(events), mentions(entities))
 
 
 def random_tagging(seed):

@@ -110,7 +110,7 @@ def test_documents_are_cut_into_sentences_but_labels_are_not():
     document = Example(
         " It rained.\nTern bought Wow! Toys. Fine.", (Label("a", 17, 23),), (Label("c", 24, 33),)
     )
-    assert sentence_examples([document, Example("One. Two.", None, ())]) == [
+    assert sentence_examples([document, Example("One. Two.", None, ())], "en") == [
         Example("It rained.", (), ()),
         Example("Tern bought Wow! Toys.", (Label("a", 5, 11),), (Label("c", 12, 21),)),
         Example("Fine.", (), ()),

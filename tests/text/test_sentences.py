@@ -8,7 +8,7 @@ from clozetag.text.sentences import split_sentences
 
 
 def sentences(text):
-    return [text[start:end] for start, end in split_sentences(text)]
+    return [text[start:end] for start, end in split_sentences(text, "en")]
 
 
 # Each ¦ marks where a sentence ends.
@@ -70,7 +70,7 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES) | st.characters(), max_size=40).map("".join))
 def test_spans_cover_all_but_white_space_once(text):
     position = 0
-    for start, end in split_sentences(text):
+    for start, end in split_sentences(text, "en"):
         assert position <= start < end
         assert not text[position:start].strip()
         assert text[start:end] == text[start:end].strip()
@@ -80,4 +80,4 @@ def test_spans_cover_all_but_white_space_once(text):
 
 def test_a_sentence_has_no_greatest_length():
     text = "and so on " * 50_000 + "to the end"
-    assert split_sentences(text) == [(0, len(text))]
+    assert split_sentences(text, "en") == [(0, len(text))]

@@ -4,6 +4,8 @@ import pytest
 
 from clozetag import Tagger
 from clozetag.errors import UsageError
+from clozetag.examples.ontology import load_ontology
+from clozetag.training import token_tagging
 from clozetag.training.material import gather
 from clozetag.training.settings import TrainSettings
 from models import write_model
@@ -61,3 +63,10 @@ def test_a_model_keeps_its_language(tiny_backbone, tmp_path, language, changes):
     assert ("location", "Kassel") in [(one.type, one.text) for one in document.entities]
     design = tagger.cloze.network.design
     assert design.ontology.language == language and (language == "de" or design.none_words)
+
+
+def test_a_hybrids_source_is_split_by_the_rules_of_its_language(tmp_path):
+    row = {"text": TEXT, "entities": [{"type": "location", "text": "Kassel"}]}
+    (tmp_path / "source.jsonl").write_text(json.dumps(row))
+    ontology = load_ontology(write_ontology(tmp_path, "de"))
+    assert [one.text for one in token_tagging._source(str(tmp_path / "source.jsonl"), {}, ontology)] == [TEXT]

@@ -56,9 +56,8 @@ class TokenTagger(nn.Module):
         framed = self._tokenizer("a", return_special_tokens_mask=True)
         own = [n for n, special in enumerate(framed["special_tokens_mask"]) if not special]
         self._opening, self._closing = framed["input_ids"][: own[0]], framed["input_ids"][own[-1] + 1 :]
-        places = (
-            getattr(self.model.config, "max_position_embeddings", 0) - 2
-        )  # RoBERTa's first two are spare.
+        # RoBERTa's first two positions are spare.
+        places = getattr(self.model.config, "max_position_embeddings", 0) - 2
         room = min(self._tokenizer.model_max_length, places if places > 0 else _MOST_PIECES, _MOST_PIECES)
         self._room = room - len(self._opening) - len(self._closing)
         self.eval()

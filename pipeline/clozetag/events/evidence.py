@@ -97,6 +97,5 @@ class Evidence(nn.Module):
         return nn.functional.pad((3 * likest - 1).clamp(0, 1), (1, 0))
 
     def penalty(self) -> Tensor:
-        return _PENALTY * sum(
-            weights.square().sum() for weights in (self.by_type, self.shared, self.likeness)
-        )
+        by_type, shared, likeness = (w.square().sum() for w in (self.by_type, self.shared, self.likeness))
+        return _PENALTY * (by_type + shared + likeness)

@@ -150,7 +150,7 @@ class ExampleReader:
         return known.setdefault(key, written.strip())
 
 
-def sentence_examples(examples: Iterable[Example], language: str = "en") -> list[Example]:
+def sentence_examples(examples: Iterable[Example], language: str) -> list[Example]:
     """An example for each sentence, with offsets into it. Sentences that a label spans stay together."""
     return [one.part(start, end) for one in examples for start, end in _uncut_sentences(one, language)]
 

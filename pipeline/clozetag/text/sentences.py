@@ -21,7 +21,7 @@ _LOOSE_QUOTE = re.compile(r' "(?!\S)')
 _LONGEST_ABBREVIATION = 10
 
 
-def split_sentences(text: str, language: str = "en") -> list[Span]:
+def split_sentences(text: str, language: str) -> list[Span]:
     """Spans that cover every character but white space once, in order. None starts or ends in white space.
 
     A sentence may be of any length.

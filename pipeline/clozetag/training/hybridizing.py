@@ -43,9 +43,9 @@ def fit_hybrid(
     settings: TrainSettings, material: Material, team: Team, fit_cloze: Callable[[Material, Team], Fitted]
 ) -> Fitted:
     labelled = _annotated(material.examples)
-    sample = _annotated(sentence_examples(material.dev))
+    sample = _annotated(sentence_examples(material.dev, material.ontology.language))
     _check(settings, material, labelled, sample)
-    course = TaggerCourse(settings, list(material.ontology.entities), _Unsaved(team))
+    course = TaggerCourse(settings, material.ontology, _Unsaved(team))
 
     def joined(known: Material, workers: Team) -> Fitted:
         cloze, tagger = fit_cloze(known, workers), course.adapted(_annotated(known.examples))

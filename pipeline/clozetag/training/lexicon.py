@@ -15,7 +15,7 @@ _NEIGHBOURS = 8
 
 
 class Lexicon:
-    def __init__(self, vocabulary: Vocabulary, language: str = "en") -> None:
+    def __init__(self, vocabulary: Vocabulary, language: str) -> None:
         self.language = rules_of(language)
         # A word with a capital is a name, unless every noun has one.
         first = int(self.language.words.capital_nouns)

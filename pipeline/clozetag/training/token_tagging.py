@@ -13,9 +13,9 @@ from clozetag.entities.tags import Tag, bio_names, bio_tags
 from clozetag.entities.token_tagger import TokenTagger
 from clozetag.errors import UsageError
 from clozetag.examples.labelled import Example, load_examples, sentence_examples
-from clozetag.examples.ontology import name_key
+from clozetag.examples.ontology import Ontology, name_key
 from clozetag.text.words import word_spans
-from clozetag.training.loop import Task, optimize
+from clozetag.training.loop import Task, no_penalty, optimize
 from clozetag.training.settings import FitSettings, TrainSettings
 from clozetag.training.team import Team
 
@@ -25,9 +25,12 @@ _CLASSIFIER_SPEED = 20
 class TaggerCourse:
     """It learns the source once, and can then be adapted to several sets of examples."""
 
-    def __init__(self, settings: TrainSettings, types: Sequence[str], team: Team) -> None:
+    def __init__(self, settings: TrainSettings, ontology: Ontology, team: Team) -> None:
+        types = list(ontology.entities)
         self._settings, self._hybrid, self._types, self._team = settings, settings.hybrid, types, team
-        self._source = _source(self._hybrid.source, self._hybrid.labels, types) if self._hybrid.source else []
+        self._source = (
+            _source(self._hybrid.source, self._hybrid.labels, ontology) if self._hybrid.source else []
+        )
         name = self._hybrid.tagger or settings.encoder.backbone
         torch.manual_seed(settings.seed)
         if self._hybrid.method == "pretrained":
@@ -82,7 +85,7 @@ class TaggerCourse:
         )
         # A weight goes by its first name, so the second entry adds the classifier alone.
         weights = nn.ModuleDict({"backbone": tagger.model.base_model, "classifier": tagger.model})
-        task = Task("tagging", [examples], losses, lambda: 0 * next(weights.parameters())[0].sum())
+        task = Task("tagging", [examples], losses, no_penalty(next(weights.parameters())))
         optimize(weights.train(), [task], fit, self._settings.seed, self._team)
         weights.eval().zero_grad()
 
@@ -120,13 +123,14 @@ def matched_labels(own: Collection[str], given: Mapping[str, str], types: Sequen
     return {label: name for label, name in found.items() if name}
 
 
-def _source(path: str, given: Mapping[str, str], types: Sequence[str]) -> list[Example]:
+def _source(path: str, given: Mapping[str, str], ontology: Ontology) -> list[Example]:
     """With the target's names for the types that it shares."""
-    examples = [one for one in sentence_examples(load_examples(path)) if one.entities is not None]
+    sentences = sentence_examples(load_examples(path), ontology.language)
+    examples = [one for one in sentences if one.entities is not None]
     own = {label.type for one in examples for label in one.entities or ()}
     if not own:
         raise UsageError("`hybrid.source` has no labelled entity. Name a file of examples with `entities`.")
-    names = matched_labels(own, given, types)
+    names = matched_labels(own, given, list(ontology.entities))
     return [
         replace(one, entities=tuple(replace(e, type=names.get(e.type, e.type)) for e in one.entities or ()))
         for one in examples
