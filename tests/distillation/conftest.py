@@ -12,7 +12,7 @@ def distilled(tiny_model, ray_cluster, tmp_path_factory):
     """The summary of one real `distill`, on Ray Data and Ray Train."""
     folder = tmp_path_factory.mktemp("distilled")
     texts = [json.loads(line)["text"] for line in (DATA / "examples.jsonl").read_text().splitlines()]
-    texts += (DATA / "corpus.txt").read_text().splitlines()
+    texts = [f"Then, {text}" for text in texts] + (DATA / "corpus.txt").read_text().splitlines()
     (folder / "corpus.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
     settings = DistillSettings(
         model=str(tiny_model),

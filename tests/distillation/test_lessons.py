@@ -37,3 +37,9 @@ def test_variations_hold_the_keywords_and_keep_the_frame(backbone):
     assert any(" laid off" in one for one in placed) and any("Zanzibar" in one for one in placed)
     assert refilled and text not in refilled
     assert {"".join(c for c in one if not c.isalpha()) for one in refilled} == {"    ,     ()."}
+
+
+def test_a_sentence_longer_than_the_backbone_reads_is_not_varied(backbone):
+    text = "Oslo " + "กรุงเทพมหานคร " * 20
+    variations = Variations(backbone, [Document(text, [(0, len(text))], [], [])] * 5, seed=0)
+    assert variations.with_other_words(["Lyon"]) == list(variations.refilled()) == []

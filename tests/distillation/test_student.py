@@ -90,6 +90,7 @@ def test_a_half_share_is_the_threshold():
     assert share_of(0.8, 0.8) == pytest.approx(0.5)
     assert score_of(share_of(0.9, 0.3), 0.3) == pytest.approx(0.9)
     assert (lowered(0), share_of(0.2, 0)) == (0, pytest.approx(1))
+    assert score_of(0.99, 0) == 0.99
     assert share_of(lowered(0.45), 0.45) < 0.05
 
 

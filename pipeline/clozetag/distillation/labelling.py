@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -36,30 +37,31 @@ def teacher_on_ray(
         input=settings.corpus, output=settings.output, actors=settings.actors, device=settings.device
     )
 
-    def label(sentences: Sequence[str]) -> list[Document]:
-        documents: dict[int, Document] = {}
-        batches, out = _batches(sentences), 0
-        while True:
-            for batch in islice(batches, max(_BATCHES_AN_ACTOR * pool.size - out, 0)):
-                pool.submit(batch)
-                out += 1
-            if not out:
-                return [documents[number] for number in sorted(documents)]
-            if tagged := pool.take():
-                out -= 1
-                # A document's own row comes before its mentions'.
-                for row in tagged.rows.to_pylist():
-                    number, kind = int(row["doc_id"]), row["kind"]
-                    if kind == "documents":
-                        documents[number] = Document(sentences[number], [(0, len(sentences[number]))], [], [])
-                    elif kind != "rejects":
-                        fields = (row[name] for name in ("type", "text", "start_char", "end_char", "score"))
-                        getattr(documents[number], kind).append(Mention(*fields))
-                progress(sum(tagged.rows["word_count"].drop_null().to_pylist()))
-
     with RayPool(model, tagging, load_teacher) as pool:
         pool.expect(settings.words)
-        yield label
+        yield partial(_label, pool, progress)
+
+
+def _label(pool: RayPool, progress: Callable[[int], None], sentences: Sequence[str]) -> list[Document]:
+    documents: dict[int, Document] = {}
+    batches, out = _batches(sentences), 0
+    while True:
+        for batch in islice(batches, max(_BATCHES_AN_ACTOR * pool.size - out, 0)):
+            pool.submit(batch)
+            out += 1
+        if not out:
+            return [documents[number] for number in sorted(documents)]
+        if tagged := pool.take():
+            out -= 1
+            # A document's own row comes before its mentions'.
+            for row in tagged.rows.to_pylist():
+                number, kind = int(row["doc_id"]), row["kind"]
+                if kind == "documents":
+                    documents[number] = Document(sentences[number], [(0, len(sentences[number]))], [], [])
+                elif kind != "rejects":
+                    fields = (row[name] for name in ("type", "text", "start_char", "end_char", "score"))
+                    getattr(documents[number], kind).append(Mention(*fields))
+            progress(sum(tagged.rows["word_count"].drop_null().to_pylist()))
 
 
 def _batches(sentences: Sequence[str]) -> Iterator[Batch]:

@@ -66,9 +66,7 @@ def _verdict(document: Document, design: StudentDesign) -> Example:
     """With the mentions that reach the teacher's own thresholds."""
     labels = {
         section: tuple(
-            Label(one.type, one.start_char, one.end_char)
-            for one in getattr(document, section)
-            if one.score >= thresholds[one.type]
+            Label.of(one) for one in getattr(document, section) if one.score >= thresholds[one.type]
         )
         for section, thresholds in design.thresholds.items()
     }
@@ -86,7 +84,8 @@ def _keywords(
         for label in (*(one.events or ()), *(one.entities or ())):
             seen[label.type][one.text[label.start : label.end]] += 1
     given = {name: [*type_.keywords, *type_.words] for name, type_ in design.ontology.events.items()}
-    given |= {name: list(type_.words[:1]) for name, type_ in design.ontology.entities.items()}
+    for name, entity in design.ontology.entities.items():  # It may share its name with an event.
+        given.setdefault(name, []).extend(entity.words[:1])
     keywords = {
         name: list(dict.fromkeys([*given[name], *(text for text, _ in texts.most_common(_KEYWORDS_A_TYPE))]))
         for name, texts in seen.items()

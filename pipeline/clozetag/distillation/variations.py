@@ -24,21 +24,24 @@ _WORD, _NAME = _LETTERS | _BEGINS, _LETTERS | _BEGINS | _CAPITAL
 _USES = {_NAME: 1.5, _WORD: 0.3, _LETTERS | _CAPITAL: 0.5, _LETTERS: 0.2}
 _USES_A_KEYWORD, _NEIGHBOURS_A_KEYWORD, _USES_A_NEIGHBOUR = 10, 15, 2
 _MOST_OF_A_KIND = 20_000
-_LIKE_PLACES, _LIKENESS_STEEPNESS = 30, 12.0
+_LIKE_PLACES, _LIKENESS_STEEPNESS, _MOST_LIKENESS = 30, 12.0, 0.5
 _MASKINGS, _MASKINGS_WITH_MENTION = 3, 15
 _MASKED_IN_NAMES, _MASKED_ELSEWHERE = 0.75, 0.2
 _FILLERS, _FILLINGS, _NAME_TEMPERATURE = 1000, 3, 1.3
 _AT_ONCE = 64
+# A few words can be a thousand pieces, as in Thai, and the backbone has positions for 512.
+_LONGEST_SOURCE = 256
 
 
 class Variations:
     def __init__(self, backbone: Backbone, sources: Sequence[Document], seed: int) -> None:
         """`sources` are short sentences, as the teacher labelled them."""
-        self._backbone, self._vocabulary, self._sources = backbone, backbone.vocabulary, sources
+        self._backbone, self._vocabulary = backbone, backbone.vocabulary
+        self._sources = [one for one in sources if len(self._vocabulary.ids(one.text)) <= _LONGEST_SOURCE]
         self._random, self._generator = random.Random(seed), torch.Generator().manual_seed(seed)
         self._texts = self._vocabulary.piece_texts()
         self._kinds = torch.tensor(list(map(_kind, self._texts)))
-        self._pieces = [self._vocabulary.split(source.text) for source in sources]
+        self._pieces = [self._vocabulary.split(source.text) for source in self._sources]
         embeddings = self._vocabulary.embeddings[: len(self._texts)].float()
         self._centre = embeddings.mean(dim=0)
         self._directions = nn.functional.normalize(embeddings - self._centre, dim=1)
@@ -122,7 +125,7 @@ class Variations:
         """For each text, one of the hosts, more likely the more alike they are. With no host, nothing."""
         for vectors in self._vectors(texts).split(4096) if hosts and texts else ():
             # Without the cap a word would nearly always replace its own twin, which teaches no new context.
-            logits = _LIKENESS_STEEPNESS * (vectors @ self._directions[hosts].T).clamp(max=0.5)
+            logits = _LIKENESS_STEEPNESS * (vectors @ self._directions[hosts].T).clamp(max=_MOST_LIKENESS)
             yield from (hosts[n] for n in self._drawn(logits, _LIKE_PLACES, 1)[:, 0].tolist())
 
     def _drawn(self, logits: Tensor, among: int, count: int) -> Tensor:

@@ -1,7 +1,7 @@
 """The student's weights. Sentences lie end to end, and no layer looks across the join."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import torch
 from pydantic import BaseModel
@@ -20,8 +20,7 @@ class Size(BaseModel, frozen=True):
     """For each layer, how far away the two words are that it reads beside each word."""
 
 
-SizeName = Literal["small", "medium", "large"]
-SIZES: dict[SizeName, Size] = {
+SIZES = {
     "small": Size(piece_width=128, width=64, dilations=(1, 2)),
     "medium": Size(piece_width=256, width=128, dilations=(1, 2, 1)),
     "large": Size(piece_width=384, width=256, dilations=(1, 2, 1, 4)),

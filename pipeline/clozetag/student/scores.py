@@ -15,8 +15,9 @@ def share_of(scores: ArrayLike, thresholds: ArrayLike) -> NDArray[np.float64]:
 
 
 def score_of(shares: ArrayLike, thresholds: ArrayLike) -> NDArray[np.float64]:
-    """The inverse of `share_of`."""
-    return _sigmoid(_log_odds(thresholds) + _log_odds(shares) / _STEEPNESS)
+    """The inverse of `share_of`. Under a threshold of 0 all shares are 1, so there the share is the score."""
+    scores = _sigmoid(_log_odds(thresholds) + _log_odds(shares) / _STEEPNESS)
+    return np.where(np.greater(thresholds, 0), scores, shares)
 
 
 def lowered(threshold: float) -> float:
