@@ -75,6 +75,8 @@ def _fit_cloze(settings: TrainSettings, material: Material, team: Team) -> Fitte
     history = optimize(weights.train(), tasks, settings.fit, settings.seed, team)
     weights.eval()
     if tuned and course and settings.events.evidence:
+        # On a GPU, the vocabulary has a copy of the embeddings from before they were tuned.
+        backbone.vocabulary.embeddings = backbone.model.get_input_embeddings().weight.detach().cpu()
         library.read_once([text for text in texts if text.passage.words], (), team)
         course.keep_exemplars()
     return Fitted(design, backbone, heads, pos_model, history)
