@@ -27,7 +27,7 @@ def clozetag(monkeypatch, capsys):
     return run
 
 
-@pytest.mark.parametrize("command", [command.callback.__name__ for command in app.registered_commands])
+@pytest.mark.parametrize("command", [command.name for command in app.registered_commands])
 def test_help_has_an_example(clozetag, command):
     status, out, _ = clozetag(command, "--help")
     assert status == 0 and f"clozetag {command} " in out.partition("Example")[2]
