@@ -21,6 +21,9 @@ _MOST_DOUBT, _MOST_DOUBT_OF_TRIGGER = 8.0, 1.0
 # weight keeps pace with them, from this many mentions a type up to this factor.
 _USUAL_MENTIONS, _MOST_PACE = 5, 3.0
 _MOST_RAW_WEIGHT = 0.5
+# A trigger in an example with no event shows another sense of the word, and must outweigh the word's likeness
+# to itself. The examples of one stem share this weight, and each keeps at least 1.
+_OTHER_SENSE = 16.0
 
 
 @dataclass(eq=False)
@@ -61,12 +64,17 @@ def plan_lessons(
     mentions = sum(len(one.text.events or ()) for one in lessons if one.text.origin == "example")
     pace = min(max(mentions / len(seeds) / _USUAL_MENTIONS, 1), _MOST_PACE)
     raw = [lesson for lesson in raw if not lesson.triggers]
+    empty = [lesson for lesson in taught if lesson.text.origin == "example" and not lesson.triggers]
+    senses = Counter(s for lesson in empty for s in map(stem_of, lesson.words) if s in known)
     for lesson in (*taught, *raw):
+        stems = list(map(stem_of, lesson.words))
         lesson.targets = torch.zeros(len(lesson.words), 1 + len(seeds))
-        if lesson.text.origin in ("example", "frame"):
+        if lesson.text.origin == "example" and not lesson.triggers:
+            weights = [_OTHER_SENSE / senses[s] if s in known else 1.0 for s in stems]
+            lesson.targets[:, 0] = torch.tensor(weights).clamp(min=1)
+        elif lesson.text.origin in ("example", "frame"):
             lesson.targets[:, 0] = 1 if lesson.text.origin == "example" else weight
         else:
-            stems = map(stem_of, lesson.words)
             doubts = [(_MOST_DOUBT_OF_TRIGGER if s in known else _MOST_DOUBT) / counts[s] for s in stems]
             lesson.targets[:, 0] = pace * torch.tensor(doubts).clamp(max=weight)
         for first, last in (span for spans in lesson.triggers.values() for span in spans):
