@@ -32,6 +32,10 @@ def test_a_name_from_its_first_version_to_a_rollback(
     assert "Add --examples" in promote(tiny_model)[1]
     unlabelled = write_jsonl(tmp_path / "none.jsonl", [{"text": "So.", "events": []}])
     assert "cannot judge" in promote(tiny_model, "--examples", unlabelled)[1]
+    events = write_jsonl(
+        tmp_path / "events.jsonl", [{"text": "He died.", "events": [{"type": "death", "text": "died"}]}]
+    )
+    assert "annotated for entities" in promote(tiny_model, "--examples", events)[1]
 
     assert promote(tiny_model, "--examples", examples) == (0, "promoted", 2, 2)
     assert resolve_model("models:/news@champion").manifest == read_manifest(tiny_model)

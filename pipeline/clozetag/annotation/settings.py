@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field, field_validator
 
 from clozetag.corpus.settings import ReadSettings
+from clozetag.encoder.settings import RuntimeName
 from clozetag.settings.base import Settings
 
 
@@ -35,7 +36,7 @@ class AnnotateSettings(ReadSettings):
     store_text: bool | None = None
     """False leaves `sentence` and `excerpt` empty. Left out: as in the folder's last run, else true."""
     fail_on: FailOn = FailOn()
-    runtime: Literal["auto", "fp32", "bf16", "int8"] = "auto"
+    runtime: RuntimeName = "auto"
     """The encoder's arithmetic. `auto` is the fastest that the model and the hardware allow."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """`auto` uses the cluster's GPUs if it has any."""

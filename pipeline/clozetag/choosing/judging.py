@@ -8,7 +8,6 @@ from clozetag.evaluation.paired import Paired, paired
 from clozetag.evaluation.yardstick import load_yardstick, spellings, warn_of_unlabelled_types
 from clozetag.model.manifest import Manifest
 from clozetag.model.references import ResolvedModel
-from clozetag.reporting.terminal import warn
 
 # A type is lost if the champion finds this many of its labels, and the candidate none.
 _LEAST_TO_LOSE = 3
@@ -47,7 +46,10 @@ def score_both(
     result = paired(labelled, *documents, types=set().union(*scored.values()))
     for section, names in scored.items():
         if names and not getattr(result, section):
-            warn(f"No example is annotated for {section}, so the two models' {section} are not compared.")
+            raise UsageError(
+                f"No example is annotated for {section}, so a loss there would go unseen. "
+                f"Add some, or name the types to judge: {TYPES_OPTION}."
+            )
     return result
 
 

@@ -41,3 +41,7 @@ def at_most_one(paths: Sequence[str], what: str) -> str | None:
             "and write settings as key=value."
         )
     return paths[0] if paths else None
+
+
+def comma_separated(values: Sequence[str] | None) -> tuple[str, ...]:
+    return tuple(name.strip() for value in values or () for name in value.split(",") if name.strip())

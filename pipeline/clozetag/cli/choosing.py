@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from clozetag.cli.arguments import Json, Runtime
+from clozetag.cli.arguments import Json, Runtime, comma_separated
 from clozetag.errors import UsageError
 from clozetag.reporting import comparisons
 
@@ -43,7 +43,7 @@ def compare(
             raise UsageError("With --examples, name two models and no --folder: compare A B --examples FILE.")
         from clozetag.choosing.models import compare_models
 
-        models = compare_models(a, b, examples, _names(types), runtime or "auto")
+        models = compare_models(a, b, examples, comma_separated([types]), runtime or "auto")
         if as_json:
             print(models.model_dump_json(exclude_none=True))
         else:
@@ -90,7 +90,7 @@ def promote(
             model=model,
             name=name,
             examples=examples,
-            types=_names(types),
+            types=comma_separated([types]),
             runtime=runtime or "auto",
             force=force,
         )
@@ -102,7 +102,3 @@ def promote(
     else:
         comparisons.print_promotion(result)
     raise typer.Exit(result.exit_status)
-
-
-def _names(types: str) -> tuple[str, ...]:
-    return tuple(name.strip() for name in types.split(",") if name.strip())

@@ -2,12 +2,11 @@
 
 import functools
 import json
-from collections.abc import Sequence
 from typing import Annotated, Any
 
 import typer
 
-from clozetag.cli.arguments import Config, Json, at_most_one, split_arguments
+from clozetag.cli.arguments import Config, Json, at_most_one, comma_separated, split_arguments
 from clozetag.errors import UsageError
 from clozetag.importing.options import Empty, Format, Options
 from clozetag.reporting import preparing
@@ -82,15 +81,15 @@ def import_(
     output = None if output == "-" else output
     if as_json and not output:
         raise UsageError("--json prints a summary, so the examples need a file. Add --output FILE.")
-    pairs = [pair.partition("=") for pair in _names(rename)]
+    pairs = [pair.partition("=") for pair in comma_separated(rename)]
     if wrong := ["".join(pair) for pair in pairs if not (pair[0].strip() and pair[2].strip())]:
         raise UsageError(f"--rename {wrong[0]!r} is not OLD=NEW. Write, for example, --rename PER=person.")
     options = Options(
         format=format_,
         ontology=ontology,
-        events=_names(events),
+        events=comma_separated(events),
         rename={old.strip(): new for old, _, new in pairs},
-        drop=_names(drop),
+        drop=comma_separated(drop),
         annotator=annotator,
         empty=empty,
         partial=partial,
@@ -105,10 +104,6 @@ def import_(
         print(json.dumps(summary.model_dump()))
     else:
         preparing.print_import(summary, ontology)
-
-
-def _names(values: Sequence[str] | None) -> tuple[str, ...]:
-    return tuple(name.strip() for value in values or () for name in value.split(",") if name.strip())
 
 
 def check(

@@ -20,7 +20,7 @@ from clozetag.student.network import Logits
 from clozetag.student.scores import share_of
 from clozetag.student.spelling import Spelling
 from clozetag.student.stream import Stream
-from clozetag.training.loop import Task, optimize
+from clozetag.training.loop import Task, no_penalty, optimize
 from clozetag.training.settings import FitSettings
 from clozetag.training.team import Team
 
@@ -89,7 +89,7 @@ def fit_student(
         return by_word.new_zeros(len(batch)).index_add(0, sentences, by_word.sum(dim=0))
 
     pool = [n for n, times in enumerate(_repeats(documents, lessons)) for _ in range(times)]
-    task = Task("student", [pool], losses, lambda: 0 * network.output.bias.sum())
+    task = Task("student", [pool], losses, no_penalty(network.output.bias))
     fit = FitSettings(
         rounds=_LEAST_ROUNDS,
         epochs=settings.epochs,

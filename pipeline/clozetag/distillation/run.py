@@ -26,7 +26,7 @@ from clozetag.model import folder as files
 from clozetag.model.manifest import BACKBONE
 from clozetag.model.references import ResolvedModel, resolve_model
 from clozetag.model.student import StudentDesign
-from clozetag.reporting.terminal import err, warn
+from clozetag.reporting.terminal import warn, working
 from clozetag.student.network import SIZES
 from clozetag.student.spelling import Spelling, narrowed
 from clozetag.tracking.runs import tracked_run
@@ -51,9 +51,9 @@ def distill(settings: DistillSettings) -> DistillSummary:
         run.log_params({"teacher": teacher.reference, "teacher_id": teacher.manifest.model_id})
         run.log_params({"version": version("clozetag")})
         folder = scratch / "model"
-        with err.status("Labelling") as status, ray_session():
-            design, spelling, lessons = _taught(teacher, design, sentences, examples, settings, status.update)
-            status.update("Training the student")
+        with working("Distilling") as show, ray_session():
+            design, spelling, lessons = _taught(teacher, design, sentences, examples, settings, show)
+            show("Training the student")
             depends_on = hashlib.sha256(repr(lessons).encode()).hexdigest() + teacher.manifest.model_id
             depends_on += settings.model_dump_json(exclude={"workers", "actors"})
             work = partial(fit_student, settings, design, spelling, lessons)

@@ -1,6 +1,5 @@
 """`clozetag evaluate`: tag labelled examples as a night would, and score the result."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from clozetag.evaluation.yardstick import (
 )
 from clozetag.examples.labelled import sentence_examples
 from clozetag.model.references import resolve_model
-from clozetag.reporting.files import write_file
+from clozetag.reporting.files import json_line, write_file
 from clozetag.tracking.runs import tracked_run
 
 
@@ -65,7 +64,7 @@ def evaluate(settings: EvaluateSettings) -> Evaluation:
         run.log_dict(evaluation.as_json(), "scores.json")
         if settings.errors:
             rows = mistakes(examples, documents, types)
-            write_file(settings.errors, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
+            write_file(settings.errors, "".join(map(json_line, rows)))
     evaluation.mlflow_hint = run.hint
     return evaluation
 

@@ -1,9 +1,8 @@
 """Settings of `clozetag evaluate`."""
 
-from typing import Literal
-
 from pydantic import NonNegativeInt
 
+from clozetag.encoder.settings import RuntimeName
 from clozetag.settings.base import Settings
 
 
@@ -12,7 +11,7 @@ class EvaluateSettings(Settings):
     """The labelled examples: a JSON Lines file or URL."""
     model: str | None = None
     """A model's folder, URL or MLflow URI. Left out, the starter model."""
-    runtime: Literal["auto", "fp32", "bf16", "int8"] = "auto"
+    runtime: RuntimeName = "auto"
     """The encoder's number format. `auto` is what `annotate` uses."""
     types: tuple[str, ...] = ()
     """Score only these types, for examples that were not labelled for all of the model's."""

@@ -1,12 +1,10 @@
 """`clozetag import`."""
 
-import json
 import os
 import sys
 from collections import Counter
 from collections.abc import Sequence
 
-import regex
 from pydantic import BaseModel
 
 from clozetag import storage
@@ -21,10 +19,7 @@ from clozetag.importing.drafts import Export
 from clozetag.importing.formats import read_export
 from clozetag.importing.naming import Naming
 from clozetag.importing.options import Format, Options
-from clozetag.reporting.files import beginning, write_file
-
-# JSON lets these stand, but they end a line for some readers, or steer a terminal.
-_ESCAPED = regex.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+from clozetag.reporting.files import beginning, json_line, write_file
 
 
 class ImportedFile(BaseModel):
@@ -118,7 +113,7 @@ def _as_line(example: Example) -> str:
                 {"type": it.type, "start": it.start, "end": it.end, "text": example.text[it.start : it.end]}
                 for it in labels
             ]
-    return _ESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(row, ensure_ascii=False)) + "\n"
+    return json_line(row)
 
 
 def _check_output(output: str, paths: Sequence[str], force: bool) -> None:

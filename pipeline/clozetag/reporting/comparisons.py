@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from rich.table import Column, Table
 
-from clozetag.reporting.nights import count, duration
+from clozetag.examples.problems import counted
+from clozetag.reporting.nights import duration
 from clozetag.reporting.terminal import out, plain
 
 if TYPE_CHECKING:
@@ -117,7 +118,7 @@ def _print_scores(scores: "Paired", a: str, b: str) -> None:
         out.print(
             f"Precision {100 * section.a.precision:.1f} to {100 * section.b.precision:.1f}, recall "
             f"{100 * section.a.recall:.1f} to {100 * section.b.recall:.1f}. "
-            f"On {count(section.examples, 'example')}, {verdict}."
+            f"On {counted(section.examples, 'example')}, {verdict}."
         )
 
 

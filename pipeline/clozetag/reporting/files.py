@@ -1,11 +1,21 @@
 """Writing a result that the user asked for, to a disk or a URL."""
 
 import contextlib
+import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from clozetag import storage
 from clozetag.errors import ClozetagError
+
+# JSON lets these stand, but they end a line for some readers, or steer a terminal.
+_ESCAPED = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def json_line(row: object) -> str:
+    """Readable in an editor, in any script."""
+    return _ESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(row, ensure_ascii=False)) + "\n"
 
 
 def write_file(url: str, content: str) -> None:

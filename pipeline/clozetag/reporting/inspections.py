@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from clozetag.reporting.nights import count
+from clozetag.examples.problems import counted
 from clozetag.reporting.terminal import out, plain
 
 if TYPE_CHECKING:
@@ -11,14 +11,14 @@ if TYPE_CHECKING:
 
 
 def print_report(report: "Report") -> None:
-    out.print(plain(f"Wrote {report.report}, on {count(report.documents, 'document')}."))
+    out.print(plain(f"Wrote {report.report}, on {counted(report.documents, 'document')}."))
     for flag in report.flags:
         out.print(plain(f"Unusual rate: {flag}"), style="yellow")
 
 
 def print_review(review: "Review", wanted: int) -> None:
     short = ", which is all that the folder offers" if review.sentences < wanted else ""
-    lines = [f"Chose {count(review.sentences, 'sentence')}{short}. The most useful come first."]
+    lines = [f"Chose {counted(review.sentences, 'sentence')}{short}. The most useful come first."]
     if unseen := [name for types in review.by_type.values() for name, found in types.items() if not found]:
         lines.append(f"None is tagged with: {', '.join(unseen)}. Find or write examples of those yourself.")
     lines += [

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from rich.table import Table
 from rich.text import Text
 
+from clozetag.examples.problems import counted
 from clozetag.reporting.terminal import err, out, plain
 
 if TYPE_CHECKING:
@@ -32,14 +33,14 @@ def print_troubles(summary: "Summary") -> None:
 
 def print_status(status: "Status") -> None:
     rows = ", ".join(f"{count:,} {table}" for table, count in status.rows.items())
-    out.print(plain(f"{status.output}: {rows}, from {count(status.sources, 'source')}."))
+    out.print(plain(f"{status.output}: {rows}, from {counted(status.sources, 'source')}."))
     if status.departed:
-        out.print(f"Left their source, and stay until --prune: {count(status.departed, 'document')}.")
+        out.print(f"Left their source, and stay until --prune: {counted(status.departed, 'document')}.")
     if status.forgotten:
-        out.print(f"Forgotten: {count(status.forgotten, 'id')}.")
+        out.print(f"Forgotten: {counted(status.forgotten, 'id')}.")
     for model_id, documents in status.models.items():
         current = status.model and status.model.model_id == model_id and f" ({status.model.reference})"
-        out.print(plain(f"Model {model_id}{current or ''}: {count(documents, 'document')}."))
+        out.print(plain(f"Model {model_id}{current or ''}: {counted(documents, 'document')}."))
     if status.runs:
         table = Table("Last runs", box=None, pad_edge=False)
         for heading in ("tagged", "unchanged", "removed", "rejected", "seconds", "exit"):
@@ -69,26 +70,22 @@ def print_verdict(verdict: "Verdict") -> None:
         )
     if verdict.documents_not_compared:
         out.print(
-            f"Note: offsets were not compared for {count(verdict.documents_not_compared, 'document')} "
+            f"Note: offsets were not compared for {counted(verdict.documents_not_compared, 'document')} "
             "whose source has changed since, or cannot be read from here."
         )
-    outcome = count(len(verdict.problems), "problem") if verdict.problems else "no problem"
+    outcome = counted(len(verdict.problems), "problem") if verdict.problems else "no problem"
     out.print(
         plain(
-            f"{verdict.output}: {outcome} in {count(verdict.documents, 'document')}; "
-            f"{count(verdict.mentions_compared, 'mention')} compared with the sources."
+            f"{verdict.output}: {outcome} in {counted(verdict.documents, 'document')}; "
+            f"{counted(verdict.mentions_compared, 'mention')} compared with the sources."
         )
     )
 
 
 def print_forgotten(removed: Mapping[str, int]) -> None:
-    out.print(f"Removed {count(sum(removed.values()), 'document')}. These ids will not be tagged again.")
+    out.print(f"Removed {counted(sum(removed.values()), 'document')}. These ids will not be tagged again.")
     for doc_id in (doc_id for doc_id, documents in removed.items() if not documents):
         err.print(Text(plain(f"No document had the id {doc_id!r}. Ids are matched exactly."), "yellow"))
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 
 def duration(seconds: float) -> str:
@@ -100,9 +97,9 @@ def duration(seconds: float) -> str:
 def _plan_lines(summary: "Summary") -> Iterator[str]:
     documents = summary.documents
     yield f"Dry run: nothing was written to {summary.output}."
-    yield f"Would read {summary.sources.read:,} of {count(summary.sources.listed, 'source')}."
+    yield f"Would read {summary.sources.read:,} of {counted(summary.sources.listed, 'source')}."
     retagged = f", {summary.retagged:,} of them only for the new model" if summary.retagged else ""
-    yield f"Would tag {count(documents.tagged, 'document')} ({count(summary.words, 'word')}){retagged}."
+    yield f"Would tag {counted(documents.tagged, 'document')} ({counted(summary.words, 'word')}){retagged}."
     yield f"Would remove {documents.removed:,}, and leave {documents.unchanged:,} unchanged."
     yield f"It would take roughly {duration(summary.estimated_seconds or 0)}."
 
@@ -110,13 +107,13 @@ def _plan_lines(summary: "Summary") -> Iterator[str]:
 def _result_lines(summary: "Summary") -> Iterator[str]:
     documents = summary.documents
     yield (
-        f"Tagged {count(documents.tagged, 'document')} in {duration(summary.seconds)}: "
+        f"Tagged {counted(documents.tagged, 'document')} in {duration(summary.seconds)}: "
         f"{documents.unchanged:,} unchanged, {documents.removed:,} removed, {documents.rejected:,} rejected."
     )
     if summary.words_per_second is not None:
         yield (
-            f"Speed: {count(summary.words, 'word')} at {summary.words_per_second:,.0f} a second, after "
-            f"{duration(summary.startup_seconds)} of start-up; {count(summary.actors, 'actor')}, "
+            f"Speed: {counted(summary.words, 'word')} at {summary.words_per_second:,.0f} a second, after "
+            f"{duration(summary.startup_seconds)} of start-up; {counted(summary.actors, 'actor')}, "
             f"at most {summary.actor_peak_memory / 1e9:.2f} GB each."
         )
     for table, types in summary.by_type.items():
@@ -130,9 +127,9 @@ def _result_lines(summary: "Summary") -> Iterator[str]:
             if unseen := [name for name in types if not types[name]]:
                 yield f"  No mention of: {', '.join(unseen)}."
     if summary.resumed:
-        yield f"Taken over from a run that was cut short: {count(summary.resumed, 'document')}."
+        yield f"Taken over from a run that was cut short: {counted(summary.resumed, 'document')}."
     if summary.sources.outdated:
-        yield f"Still to be tagged again with this model: {count(summary.sources.outdated, 'source')}."
+        yield f"Still to be tagged again with this model: {counted(summary.sources.outdated, 'source')}."
     yield f"Tables: {summary.output}"
     if summary.mlflow_hint:
         yield summary.mlflow_hint
@@ -145,11 +142,11 @@ def _trouble_lines(summary: "Summary") -> Iterator[str]:
         kinds = ", ".join(f"{files:,} {suffix}" for suffix, files in sorted(summary.skipped_files.items()))
         yield f"Skipped files of other kinds: {kinds}."
     if summary.departed:
-        yield f"Left their source, and stay until --prune: {count(summary.departed, 'document')}."
+        yield f"Left their source, and stay until --prune: {counted(summary.departed, 'document')}."
     if summary.forgotten:
-        yield f"Passed over for their forgotten ids: {count(summary.forgotten, 'row')}."
+        yield f"Passed over for their forgotten ids: {counted(summary.forgotten, 'row')}."
     if summary.documents.rejected:
-        yield f"Rejected: {count(summary.documents.rejected, 'row')}, all in {summary.output}/rejects."
+        yield f"Rejected: {counted(summary.documents.rejected, 'row')}, all in {summary.output}/rejects."
         yield from (f"  {source}: {reason}" for source, reason in summary.first_rejects.items())
     if summary.undecodable:
         yield (

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 from markupsafe import Markup
 
+from clozetag.examples.problems import counted
 from clozetag.output.flags import Flag, flags
 from clozetag.output.layout import MENTION_TABLES
 from clozetag.output.nights import RATE_WORDS, SCORE_BINS, Night, rate
 from clozetag.output.records import State
-from clozetag.reporting.nights import count, duration
+from clozetag.reporting.nights import duration
 from clozetag.reporting.terminal import plain
 
 if TYPE_CHECKING:
@@ -113,7 +114,7 @@ def _render(history: _History, sections: dict[str, list[TypeRow]], **values: Any
         # An override of the writing direction in a sample would turn the page's own words around.
         finalize=lambda value: value if isinstance(value, Markup) else plain(value),
     )
-    environment.filters |= {"n": "{:,.0f}".format, "count": count, "duration": duration}
+    environment.filters |= {"n": "{:,.0f}".format, "count": counted, "duration": duration}
     inline = {name: _inline(f"report.{name}") for name in ("css", "js")}
     return environment.get_template("report.html").render(
         signature=Markup(SIGNATURE),

@@ -5,7 +5,7 @@ import time
 from rich import progress as bars
 
 from clozetag.annotation.progress import Progress
-from clozetag.reporting.nights import count
+from clozetag.examples.problems import counted
 from clozetag.reporting.terminal import err
 
 LOG_SECONDS = 30
@@ -30,21 +30,21 @@ class ShownProgress(Progress):
         self._logged = time.monotonic()
 
     def reading(self, sources: int) -> None:
-        self._begin(f"Reading {count(sources, 'source')}", sources)
+        self._begin(f"Reading {counted(sources, 'source')}", sources)
 
     def read(self, *, sources: int = 0, documents: int = 0) -> None:
         self._documents += documents
-        self._advance(f"Reading: {count(self._documents, 'document')}", sources)
+        self._advance(f"Reading: {counted(self._documents, 'document')}", sources)
 
     def tagging(self, documents: int, words: int) -> None:
         self._wanted = documents
         self._begin("Starting the actors", words + documents)
         if not err.is_terminal:
-            err.print(f"Tagging {count(documents, 'document')} ({count(words, 'word')}).")
+            err.print(f"Tagging {counted(documents, 'document')} ({counted(words, 'word')}).")
 
     def tagged(self, documents: int, words: int) -> None:
         self._documents += documents
-        self._advance(f"Tagged {self._documents:,} of {count(self._wanted, 'document')}", words + documents)
+        self._advance(f"Tagged {self._documents:,} of {counted(self._wanted, 'document')}", words + documents)
 
     def close(self) -> None:
         if err.is_terminal:

@@ -4,7 +4,9 @@ Neither reads markup or emoji codes in a string, so what users wrote stays text.
 `rich.text.Text` or `style=`.
 """
 
+import contextlib
 import re
+from collections.abc import Callable, Iterator
 
 from rich.console import Console
 from rich.text import Text
@@ -26,3 +28,12 @@ def plain(text: object) -> str:
 
 def warn(message: str) -> None:
     err.print(Text.assemble(("Warning: ", "yellow"), plain(message)))
+
+
+@contextlib.contextmanager
+def working(message: str) -> Iterator[Callable[[str], None]]:
+    """A spinner, and the function that changes its text. A log gets the first text alone."""
+    if not err.is_terminal:
+        err.print(f"{message}...")
+    with err.status(message) as status:
+        yield status.update

@@ -1,11 +1,11 @@
 """Chosen sentences as examples, and as Label Studio's tasks with their labelling config."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 from xml.etree import ElementTree
 
 from clozetag.document import Mention
+from clozetag.reporting.files import json_line
 from clozetag.review.selection import Sentence
 
 Types = Mapping[str, Sequence[str]]
@@ -25,7 +25,7 @@ def as_examples(sentences: Sequence[Sentence], types: Types) -> str:
         }
         for one in sentences
     )
-    return "".join(_json(row) + "\n" for row in rows)
+    return "".join(map(json_line, rows))
 
 
 def as_tasks(sentences: Sequence[Sentence], types: Types, model_id: str) -> str:
@@ -36,7 +36,7 @@ def as_tasks(sentences: Sequence[Sentence], types: Types, model_id: str) -> str:
         }
         for one in sentences
     )
-    return "[\n" + ",\n".join(map(_json, tasks)) + "\n]\n"
+    return "[\n" + ",\n".join(json_line(task).rstrip() for task in tasks) + "\n]\n"
 
 
 def labelling_config(types: Types) -> str:
@@ -74,9 +74,3 @@ def _regions(sentence: Sentence, types: Types) -> list[dict[str, Any]]:
         for section in types
         for n, one in enumerate(getattr(sentence, section))
     ]
-
-
-def _json(value: Any) -> str:
-    """Readable in an editor, which would take these separators for the end of a line."""
-    escapes = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
-    return json.dumps(value, ensure_ascii=False).translate(escapes)

@@ -164,7 +164,8 @@ class _Tree:
         names = list(setting_names(self.cls))
         spellings = {name.rpartition(".")[2]: name for name in names} | {name: name for name in names}
         nearest = difflib.get_close_matches(key.lower(), spellings, n=1)
-        advice = f"Did you mean {spellings[nearest[0]]}?" if nearest else f"There are: {', '.join(names)}."
+        known = ", ".join(self.cls.model_fields)
+        advice = f"Did you mean {spellings[nearest[0]]}?" if nearest else f"There are: {known}."
         return UsageError(f"{origin}: there is no setting {key!r}. {advice}")
 
     def explain(self, error: ErrorDetails) -> str:
@@ -172,7 +173,9 @@ class _Tree:
         place, problem = error["loc"], error["msg"].removeprefix("Value error, ").rstrip(".")
         name = ".".join(map(str, place))
         if error["type"] == "missing":
-            return f"No {name} was given. Add {name}=... to the command, or set it in the settings file."
+            return (
+                f"No {name} was given. Add {name}=... to the command, or name a --config file that sets it."
+            )
         for length in range(len(place), 0, -1):
             if origin := self.origins.get(place[:length]):
                 problem = "it has no value" if error["input"] is None else problem.replace("Input ", "", 1)

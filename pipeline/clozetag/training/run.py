@@ -15,7 +15,7 @@ from clozetag.examples.labelled import load_examples
 from clozetag.model.folder import Card
 from clozetag.model.manifest import read_manifest
 from clozetag.reporting.plots import precision_recall_plot, reliability_plot
-from clozetag.reporting.terminal import err
+from clozetag.reporting.terminal import working
 from clozetag.tracking.runs import Run, tracked_run
 from clozetag.training.finishing import finish
 from clozetag.training.fitting import fit
@@ -43,7 +43,7 @@ def train(settings: TrainSettings) -> TrainSummary:
         run.log_params({"material": material.fingerprint, "version": version("clozetag")})
         run.log_metrics({"examples": len(material.examples), "raw_sentences": len(material.corpus)})
         folder = scratch / "model"
-        with err.status("Training"):
+        with working("Training"):
             _fit(settings, material, output, folder)
             card = finish(folder, settings, material)
         publish(folder, output)
