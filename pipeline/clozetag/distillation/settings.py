@@ -18,8 +18,8 @@ class DistillSettings(ReadSettings):
     """Labelled examples, which the student learns beside the teacher's labels: a JSON Lines file or URL."""
     words: int = Field(default=700_000, ge=1000)
     """The most words that the teacher labels. Time and agreement grow with it."""
-    size: Literal["small", "medium", "large"] = "medium"
-    """The student's width and depth."""
+    size: Literal["small", "medium", "large"] = "large"
+    """The student's width and depth. `medium` tags in half the time, and loses about a point of F1."""
     epochs: PositiveInt = 4
     """Passes over what the teacher labelled."""
     seed: NonNegativeInt = 0

@@ -10,6 +10,7 @@ import torch
 from pydantic import BaseModel
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
+from torch import Tensor
 
 from clozetag.document import Document, Mention
 from clozetag.encoder.runtimes import mixed_precision
@@ -30,6 +31,8 @@ _WEIGHTS, _TOKENIZER, _PIECES = "model.safetensors", "tokenizer.json", "pieces"
 # On a CPU, a layer's activations for this many words stay in the cache.
 _WORDS_AT_ONCE = {"cpu": 2048, "cuda": 65_536}
 _REMEMBERED_WORDS = 250_000
+# oneDNN keeps a kernel for each shape that it meets, which comes to 400 MB unless the shapes are few.
+_ROUND_ROWS = 64
 
 
 class StudentDesign(BaseModel, frozen=True):
@@ -65,7 +68,9 @@ class Student:
         self._device = network.output.weight.device
         self._network = network.to(torch.bfloat16 if runtime == "bf16" else torch.float32).eval()
         room = network.output.weight.new_empty(_REMEMBERED_WORDS, design.size.width)
-        self._vectors = WordMemory(lambda words: network.word(spelling(words).to(room)), room)
+        self._vectors = WordMemory(
+            lambda words: network.word(_rounded(spelling(words).to(room)))[: len(words)], room
+        )
         terms = [type_.terms for type_ in design.ontology.entities.values()]
         self._terms = Terms(terms) if any(terms) else None
 
@@ -119,8 +124,9 @@ class Student:
         )
         for start in range(0, len(stream.words), step):
             read = slice(max(start - reach, 0), start + step + reach)
-            core = slice(start - read.start, start - read.start + step)
-            logits = self._network(self._vectors(stream.words[read]), spacing[read], sentences[read])
+            core = slice(start - read.start, min(start + step, len(stream.words)) - read.start)
+            words = _rounded(self._vectors(stream.words[read]))
+            logits = self._network(words, _rounded(spacing[read]), _rounded(sentences[read], -1))
             parts.append([Marked.of(section, core, start) for section in logits])
         return [decode(section, stream.spacing) for section in zip(*parts, strict=True)]
 
@@ -140,3 +146,7 @@ class Student:
             return after == len(listed) or mention.end_char <= listed[after].start_char
 
         return sorted([*listed, *filter(is_free, document.entities)], key=attrgetter("start_char"))
+
+
+def _rounded(rows: Tensor, filler: int = 0) -> Tensor:
+    return torch.cat([rows, rows.new_full((-len(rows) % _ROUND_ROWS, *rows.shape[1:]), filler)])
