@@ -77,7 +77,7 @@ def test_evaluate_prints_one_object_or_a_table(clozetag, tiny_model, tmp_path):
 
     out = clozetag("evaluate", examples, "--model", tiny_model, f"types={kind}")[1]
     (total,) = (line for line in out.splitlines() if line.startswith("all types"))
-    assert total.split()[-1] == f"{100 * f1:.1f}" and "mlflow ui" in out
+    assert total.split()[4:6] == [f"{100 * f1:.1f}", "1"] and "mlflow ui" in out
 
 
 @pytest.mark.parametrize(
