@@ -31,7 +31,7 @@ def main() -> None:
     with encoding_once():
         before = cloze.documents([one.text for one in examples])
         for held_out, dev in (halves, halves[::-1]):
-            design, _ = calibrated(cloze, cloze.network.design, dev, None)
+            design, _ = calibrated(cloze, dev, None)
             texts = [one.text for one in held_out]
             tagged += cloze.decoding_by(design).documents(texts)
             doubted += cloze.decoding_by(design.with_thresholds(lambda _: EDGES[0])).documents(texts)

@@ -120,9 +120,9 @@ def test_an_unknown_device_and_a_full_gpu_are_not_called_damage(tiny_model):
 
 
 def test_a_long_sentences_windows_give_each_mention_once(tagger):
-    (document,) = tagger.tag(["ten people died and " * 200])
+    (document,) = tagger.tag(["two men were arrested and " * 200])
     assert len(document.sentences) == 1
-    assert [one.start_char for one in document.events if one.text == "died"] == list(range(11, 4000, 20))
+    assert [one.start_char for one in document.events if one.text == "arrested"] == list(range(13, 5200, 26))
 
 
 @pytest.mark.parametrize("threshold", [None, 0.2, 0.9])
