@@ -1,5 +1,6 @@
 import pytest
 
+from clozetag.corpus.causes import OTHER, cause_code
 from clozetag.corpus.listing import list_sources
 from clozetag.corpus.reading import read_source
 from clozetag.corpus.records import Reject, Row
@@ -12,6 +13,8 @@ class Result:
         self.rows = [item for item in items if isinstance(item, Row)]
         self.rejects = [item for item in items if isinstance(item, Reject)]
         self.pairs = [(row.doc_id, row.text) for row in self.rows]
+        self.codes = [cause_code(reject.reason) for reject in self.rejects]
+        assert OTHER not in self.codes
 
 
 @pytest.fixture(scope="session")

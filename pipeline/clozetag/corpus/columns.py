@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from clozetag.corpus.causes import Cause
 from clozetag.corpus.fields import Record, fold
 from clozetag.corpus.header import Header
 from clozetag.corpus.lines import BOM, reject, well_formed
@@ -12,10 +13,6 @@ from clozetag.corpus.records import Reject
 from clozetag.corpus.settings import ReadSettings
 from clozetag.corpus.tab_quotes import TabQuotes
 
-BAD_QUOTE = (
-    'a quote is not closed, or not doubled; write "" for each " within a quoted cell, '
-    "or set `quotes=literal` if no cell is quoted"
-)
 _DIGIT = re.compile(r"\d")
 
 
@@ -70,10 +67,7 @@ class Columns:
         if len(cells) == self._width:
             self._last_whole = cells
         elif not self.fits(cells):
-            reason = (
-                f"{len(cells)} cells, but the header has {self._width}; "
-                "put quotes around a cell that holds the separator or a line break"
-            )
+            reason = Cause.CELL_COUNT.reason(cells=len(cells), width=self._width)
             return reject(position, reason, raw, self.doc_id(raw) if len(cells) > 1 else None)
         return Record(position, dict(zip(self._names, cells, strict=False)), raw)
 
@@ -82,7 +76,7 @@ class Columns:
         for position, line in enumerate(lines, start):
             cells = self._alone(line)
             if cells is None:
-                yield reject(position, BAD_QUOTE, line, self.doc_id(line))
+                yield reject(position, Cause.BAD_QUOTE.reason(), line, self.doc_id(line))
             elif record := self.record(position, cells, line):
                 yield record
 

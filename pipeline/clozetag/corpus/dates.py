@@ -6,6 +6,7 @@ import re
 from typing import Any
 from urllib.parse import unquote
 
+from clozetag.corpus.causes import Cause
 from clozetag.corpus.fields import RowError, as_string
 from clozetag.corpus.settings import DateOrder
 
@@ -15,7 +16,6 @@ _NUMERIC = re.compile(rf"(\d{{1,4}})\s?([-/. _年])\s?(\d\d?)\s?[-/. _月]\s?(\d
 _COMPACT = re.compile(rf"([12]\d{{3}})(\d\d)(\d\d)(?:\d{{6}}|{_TIME})")
 _EPOCH = re.compile(r"(\d{9,10})(?:\d{3}){0,3}(?:\.\d+)?")
 _FOLDER = re.compile(r"(?:^|/)(?:dt|date)=([^/]+)(?=/)", re.I)
-_UNREADABLE = "the date is not a whole, real date; write it as 2026-03-31, or leave out `date_field`"
 
 
 class AmbiguousDateError(RowError):
@@ -28,11 +28,11 @@ def read_date(value: Any, order: DateOrder | None) -> datetime.date | None:
     if text is None:
         return None
     if len(text) > 100:
-        raise RowError(_UNREADABLE)
+        raise RowError(Cause.BAD_DATE.reason())
     try:
         return _parse(" ".join(text.split()), order)
     except (ValueError, OverflowError):
-        raise RowError(_UNREADABLE) from None
+        raise RowError(Cause.BAD_DATE.reason()) from None
 
 
 def folder_date(path: str, order: DateOrder | None) -> datetime.date | None:
@@ -58,9 +58,7 @@ def _parse(text: str, order: DateOrder | None) -> datetime.date | None:
     if match := _EPOCH.fullmatch(text):  # Seconds since 1970, or their thousandths and so on.
         return datetime.datetime.fromtimestamp(int(match[1]), datetime.UTC).date()
     if re.fullmatch(r"\d{5}(?:[.,]\d+)?", text):  # Spreadsheets count days from 1900 or from 1904.
-        raise RowError(
-            "the date is a spreadsheet's count of days; format the column as dates, and save again"
-        )
+        raise RowError(Cause.SERIAL_DATE.reason())
     return _from_words(text, order)
 
 
@@ -72,14 +70,11 @@ def _from_numbers(first: str, second: str, third: str, mark: str, order: DateOrd
         year_may_lead = mark == "-" and len(third) == 2
         day_may_swap = mark != "." and one != two and max(one, two) <= 12  # Dots mean day first.
         if year_may_lead or day_may_swap:
-            raise AmbiguousDateError(
-                f"the date {first}{mark}{second}{mark}{third} is ambiguous; "
-                "set `date_order` to dmy, mdy or ymd"
-            )
+            raise AmbiguousDateError(Cause.AMBIGUOUS_DATE.reason(date=mark.join((first, second, third))))
         order = "mdy" if two > 12 and mark != "." else "dmy"
     day, month = (one, two) if order == "dmy" else (two, one)
     if month > 12 >= day:
-        raise RowError(f"the date is not in the order {order}; set `date_order`, or write it as 2026-03-31")
+        raise RowError(Cause.WRONG_DATE_ORDER.reason(order=order))
     return datetime.date(_year(third), month, day)
 
 

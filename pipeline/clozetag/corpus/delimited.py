@@ -6,7 +6,8 @@ from collections.abc import Generator, Iterator
 from itertools import chain
 from typing import IO
 
-from clozetag.corpus.columns import BAD_QUOTE, Columns
+from clozetag.corpus.causes import Cause
+from clozetag.corpus.columns import Columns
 from clozetag.corpus.fields import Record
 from clozetag.corpus.header import SEARCHED_LINES, find_header
 from clozetag.corpus.lines import LongLine, UnreadableError, read_lines, reject, too_long
@@ -41,7 +42,7 @@ def read_delimited(stream: IO[bytes], source: str, settings: ReadSettings) -> It
     elif damage:
         raise damage
     elif any(line.strip(_EMPTY_ROW) for line in chain(head, lines)):
-        raise UnreadableError(f"no header in the first {SEARCHED_LINES} lines; remove the empty lines")
+        raise UnreadableError(Cause.NO_HEADER.reason(lines=SEARCHED_LINES))
 
 
 class _TooLongError(Exception):
@@ -110,10 +111,7 @@ def _between_stray_quotes(lines: list[str], position: int, columns: Columns) -> 
     if columns.quotes_may_be_text:
         yield from columns.line_by_line(lines, position)
     else:
-        reason = (
-            f"lines {position} to {position + len(lines) - 1} lie within one pair of quotes, yet each looks "
-            "like a row; double the stray quotes, or set `quotes=standard` if they are one cell"
-        )
+        reason = Cause.STRAY_QUOTES.reason(first=position, last=position + len(lines) - 1)
         yield reject(position, reason, lines[0], columns.doc_id(lines[0]))
 
 
@@ -129,7 +127,7 @@ def _recover(
         yield from columns.line_by_line(lines, position)
         return len(lines)
 
-    count, reason = len(lines), BAD_QUOTE
+    count, reason = len(lines), Cause.BAD_QUOTE.reason()
     if long:
         reason = too_long(settings)
         quotes = sum(map(_quotes, lines)) if columns.opens_quote(first) else 0
@@ -142,10 +140,9 @@ def _recover(
     elif not feed.ended and columns.starts_row(lines[-1], first):
         feed.waiting.appendleft(lines.pop())
         count -= 1
-    if count > 1:
-        reason = f"lines {position} to {position + count - 1}: {reason}"
+    reason = reason.over_lines(position, position + count - 1)
     if feed.ended:
-        reason = f"the file ends within a quoted cell, so it may be cut short ({reason})"
+        reason = Cause.CUT_IN_CELL.reason(reason=reason)
     yield reject(position, reason, first, columns.doc_id(first), ends_source=feed.ended)
     return count
 

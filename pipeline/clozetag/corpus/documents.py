@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterator
 from typing import Any
 
+from clozetag.corpus.causes import Cause
 from clozetag.corpus.dates import read_date
 from clozetag.corpus.fields import ABSENT, Record, RowError, as_string, lookup
 from clozetag.corpus.lines import BAD_BYTE, reject, too_long, undecodable, well_formed
@@ -42,7 +43,7 @@ class RowMaker:
                 date = read_date(lookup(values, settings.date_field), settings.date_order)
             fields = dict(self._kept(values)) if settings.keep_fields else {}
         except RowError as error:
-            return reject(position, str(error), raw or as_string(values) or "", doc_id)
+            return reject(position, error.reason, raw or as_string(values) or "", doc_id)
         try:
             digest = text_hash(text)
         except UnicodeEncodeError:
@@ -59,7 +60,7 @@ class RowMaker:
     def _id(self, values: dict[str, Any]) -> str | None:
         value = lookup(values, self._id_field)
         if isinstance(value, bool | list | dict):
-            raise RowError(f"{self._id_field!r} is not a string or a number; set `id_field` to one that is")
+            raise RowError(Cause.BAD_ID.reason(name=self._id_field))
         if (
             isinstance(value, float) and value.is_integer()
         ):  # pandas stores whole numbers so if one is missing.
@@ -75,10 +76,10 @@ class RowMaker:
             if type(value) is str:
                 parts.append(value)
             elif value is not None and value is not ABSENT:
-                raise RowError(f"{name!r} is not a string; make it one, or set `text_field` to one that is")
+                raise RowError(Cause.BAD_TEXT.reason(name=name))
         if not parts:
-            state = "missing" if lookup(values, names[0]) is ABSENT else "null"
-            raise RowError(f"{names[0]!r} is {state}; give the row a text, or remove the row")
+            cause = Cause.MISSING_TEXT if lookup(values, names[0]) is ABSENT else Cause.NULL_TEXT
+            raise RowError(cause.reason(name=names[0]))
         text = parts[0] if len(parts) == 1 else "\n\n".join(filter(None, parts))
         if len(text) > self._settings.max_document_chars:
             raise RowError(too_long(self._settings))

@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from clozetag.corpus.causes import Cause, RejectError
 from clozetag.corpus.lines import well_formed
 from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import UsageError
@@ -27,8 +28,8 @@ class Number(str):
     """A JSON number as it was written: the id 1.50 is not 1.5."""
 
 
-class RowError(Exception):
-    """This row cannot be a document. The message is the reject's reason."""
+class RowError(RejectError):
+    """This row cannot be a document."""
 
 
 class MissingFieldError(UsageError):
@@ -42,8 +43,7 @@ class MissingFieldError(UsageError):
         if any(len(one) > 60 or len(one.split()) > 3 for one in names):
             listed = "not shown, as they look like a row of text"
         return cls(
-            f"{source} has no field {name!r}. Its fields are: {listed or 'none'}. "
-            f"Set `{setting}` to one of them, or add the field (in a table, a header that names it)."
+            Cause.MISSING_FIELD.reason(source=source, name=name, fields=listed or "none", setting=setting)
         )
 
 
@@ -81,7 +81,7 @@ def _routes(keys: tuple[Any, ...], name: str) -> list[tuple[Any, str]]:
     wanted = fold(name)
     whole = [(key, "") for key in keys if fold(str(key)) == wanted]
     if len(whole) > 1:
-        raise RowError(f"several fields are called {name!r} but for letter case; name one exactly")
+        raise RowError(Cause.AMBIGUOUS_FIELD.reason(name=name))
     splits = [(name[:dot], name[dot + 1 :]) for dot, char in enumerate(name) if char == "."]
     return whole + [(key, rest) for head, rest in splits for key in keys if fold(str(key)) == fold(head)]
 

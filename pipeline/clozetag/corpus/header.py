@@ -4,6 +4,7 @@ import csv
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from clozetag.corpus.causes import Cause
 from clozetag.corpus.fields import MissingFieldError, fold, required_fields, used_fields
 from clozetag.corpus.lines import BAD_BYTE, LongLine, UnreadableError, undecodable
 from clozetag.corpus.settings import ReadSettings
@@ -59,7 +60,7 @@ def find_header(lines: Sequence[str], source: str, settings: ReadSettings) -> He
     assert best is not None
     for field in used_fields(settings):
         if names.count(field) > 1:
-            raise UnreadableError(f"the header, line {best.line}, has two columns {field!r}; rename one")
+            raise UnreadableError(Cause.REPEATED_COLUMN.reason(line=best.line, name=field))
     return best
 
 

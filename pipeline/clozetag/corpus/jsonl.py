@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import IO, Any
 
+from clozetag.corpus.causes import Cause
 from clozetag.corpus.fields import Number, Record, RowError
 from clozetag.corpus.lines import (
     BAD_BYTE,
@@ -21,8 +22,7 @@ from clozetag.corpus.settings import ReadSettings
 
 MAX_NESTING = 100
 
-_TOO_DEEP = f"nested more than {MAX_NESTING} levels deep; flatten the row"
-_ONE_A_LINE = "write one JSON object a line, as `jq -c '.[]'` does for an array and `jq -c .` for objects"
+_TOO_DEEP = Cause.TOO_DEEP.reason(limit=MAX_NESTING)
 _WHOLE_FILE_JSON = re.compile(r"\s*(?:[\[{]\s*$|\[\s*\{)")
 _ROW = re.compile(r"\{.*\}\s*")
 _LEADING_ID = re.compile(r'\s*\{\s*"([^"\\]*)"\s*:\s*(?:"([^"\\\udcff]+)"|(\d+)\s*,)')
@@ -50,13 +50,13 @@ def read_jsonl(stream: IO[bytes], settings: ReadSettings) -> Iterator[Record | R
                 # One odd first row is only a reject: the next line tells.
                 following = next((pair for pair in lines if pair[1].strip()), None)
                 if following is None or not _ROW.fullmatch(following[1]):
-                    raise UnreadableError(f"the file is JSON, but not JSON Lines; {_ONE_A_LINE}") from None
+                    raise UnreadableError(Cause.NOT_JSON_LINES.reason()) from None
                 waiting.append(following)
-            reason = undecodable(settings) if BAD_BYTE in line else str(error)
+            reason = undecodable(settings) if BAD_BYTE in line else error.reason
             # A file that stops within a row is still being written, or was cut: rows may be missing.
             cut = isinstance(error, _SyntaxError) and line[-1] not in "\r\n" and content[0] == "{"
             if cut:
-                reason = f"the file ends in the middle of a row ({reason})"
+                reason = Cause.CUT_IN_ROW.reason(reason=reason)
             yield reject(position, reason, line, _leading_id(line, settings), ends_source=cut)
         first = False
 
@@ -70,17 +70,17 @@ def _parse(content: str) -> dict[str, Any]:
         value, end = _decode(content)
     except json.JSONDecodeError as error:
         if content.startswith(("#", "//", "```")):
-            raise RowError("a comment or a code fence, which JSON Lines cannot hold; remove it") from None
+            raise RowError(Cause.COMMENT.reason()) from None
         if error.msg.startswith("Expecting property") and content[error.pos :].startswith("}"):
-            raise RowError(f"not valid JSON: a comma before column {error.pos + 1}; remove it") from None
+            raise RowError(Cause.TRAILING_COMMA.reason(column=error.pos + 1)) from None
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
-        raise _SyntaxError(f"not valid JSON: {cause} at column {error.pos + 1}; mend the line") from None
+        raise _SyntaxError(Cause.BAD_JSON.reason(error=cause, column=error.pos + 1)) from None
     except RecursionError:
         raise RowError(_TOO_DEEP) from None
     if end < len(content) and content[end:].strip() != ",":
-        raise RowError(f"more follows the JSON value, at column {end + 1}; write one object a line")
+        raise RowError(Cause.EXTRA_JSON.reason(column=end + 1))
     if type(value) is not dict:
-        raise RowError('not a JSON object; write the row as {"id": …, "text": …}')
+        raise RowError(Cause.NOT_AN_OBJECT.reason())
     if content.count("{") + content.count("[") > MAX_NESTING and _too_deep(value):
         raise RowError(_TOO_DEEP)
     return value

@@ -5,13 +5,14 @@ import io
 from collections.abc import Iterator
 from typing import IO
 
+from clozetag.corpus.causes import Cause, Reason, RejectError
 from clozetag.corpus.records import Reject
 from clozetag.corpus.settings import ReadSettings
 
 BAD_BYTE = "\udcff"
 """Stands for bytes that did not decode. No decoder gives a lone surrogate for bytes that did."""
 BOM = "\ufeff"
-UNDECODABLE = "bytes that are not valid"
+UNDECODABLE = Cause.UNDECODABLE.template.partition(" {")[0]
 """How the reason of every reject that `encoding` could mend begins."""
 EXCERPT_CHARS = 200
 
@@ -19,8 +20,8 @@ _MARK = "clozetag-mark"
 codecs.register_error(_MARK, lambda error: (BAD_BYTE, error.end))
 
 
-class UnreadableError(Exception):
-    """Nothing more can be read from this file. The message is the reject's reason."""
+class UnreadableError(RejectError):
+    """Nothing more can be read from this file."""
 
 
 class LongLine(str):
@@ -57,15 +58,12 @@ def without_bom(start: str, settings: ReadSettings) -> str:
     return start.removeprefix(BOM)
 
 
-def undecodable(settings: ReadSettings) -> str:
-    return (
-        f"{UNDECODABLE} {settings.encoding} text; set `encoding` to that of the file, "
-        "such as cp1252 or utf-16"
-    )
+def undecodable(settings: ReadSettings) -> Reason:
+    return Cause.UNDECODABLE.reason(encoding=settings.encoding)
 
 
-def too_long(settings: ReadSettings) -> str:
-    return f"longer than {settings.max_document_chars:,} characters; split it, or raise `max_document_chars`"
+def too_long(settings: ReadSettings) -> Reason:
+    return Cause.TOO_LONG.reason(limit=settings.max_document_chars)
 
 
 def well_formed(text: str) -> str:

@@ -6,6 +6,7 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from clozetag.corpus.causes import Cause
 from clozetag.corpus.fields import MissingFieldError, Record, fold, required_fields, used_fields
 from clozetag.corpus.lines import reject, undecodable
 from clozetag.corpus.records import Reject
@@ -62,7 +63,7 @@ def _records(batch: pa.RecordBatch, start: int, settings: ReadSettings) -> Itera
         elif isinstance(error, UnicodeError):
             yield reject(start, undecodable(settings))
         else:
-            yield reject(start, "a value is out of range for its column's type; mend the row")
+            yield reject(start, Cause.OUT_OF_RANGE.reason())
         return
     for position, row in enumerate(rows, start):
         yield Record(position, row, "")

@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing, nullcontext, suppress
 from typing import IO
 
 from clozetag import storage
+from clozetag.corpus.causes import Cause, RejectError
 from clozetag.corpus.dates import folder_date
 from clozetag.corpus.delimited import read_delimited
 from clozetag.corpus.documents import RowMaker, text_hash
@@ -24,7 +25,6 @@ from clozetag.corpus.formats import DECOMPRESSORS, FORMATS, file_path, suffixes
 from clozetag.corpus.jsonl import read_jsonl
 from clozetag.corpus.lines import (
     BAD_BYTE,
-    UnreadableError,
     decoded,
     reject,
     too_long,
@@ -69,14 +69,13 @@ def read_source(source: Source, settings: ReadSettings, *, slowly: bool = False)
                 yield record if isinstance(record, Reject) else maker.make(record)
     except ClozetagError:
         raise
-    except (UnreadableError, RowError) as error:
-        yield reject(None, str(error), ends_source=True)
+    except RejectError as error:
+        yield reject(None, error.reason, ends_source=True)
     except UnicodeError:
         yield reject(None, undecodable(settings), ends_source=True)
     except Exception as error:  # Each store and codec has errors of its own, and any may quote the URL.
         cause = storage.describe(error, source.url).rstrip(".")
-        reason = f"the file could not be read to its end: {cause}; mend it, or copy it again"
-        yield reject(None, reason, ends_source=True)
+        yield reject(None, Cause.DAMAGED.reason(error=cause), ends_source=True)
 
 
 def _open(source: Source, compression: str, stack: ExitStack, *, seekable: bool, slowly: bool) -> IO[bytes]:
