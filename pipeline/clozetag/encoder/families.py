@@ -91,8 +91,9 @@ def load_pretrained(
         try:
             kind = model_class(AutoConfig.from_pretrained(name, **where))
             tokenizer = AutoTokenizer.from_pretrained(name, **where)
+            # By default, transformers runs kernels from the hub once a model trains on a GPU.
             model, report = kind.from_pretrained(
-                name, dtype=torch.float32, output_loading_info=True, **where, **options
+                name, dtype=torch.float32, use_kernels=False, output_loading_info=True, **where, **options
             )
         except (OSError, ValueError) as error:
             cause = str(error).splitlines()[0]

@@ -62,8 +62,8 @@ def _task(
 ) -> Task:
     def losses(lessons: list[_Lesson]) -> Tensor:
         logits = typer(inputs([lesson.text for lesson in lessons]))
-        classes = torch.cat([lesson.classes for lesson in lessons]).to(logits.device)
-        weights = torch.cat([lesson.weights for lesson in lessons]).to(logits.device)
+        classes = torch.cat([lesson.classes for lesson in lessons])
+        weights = torch.cat([lesson.weights for lesson in lessons])
         by_name = weights * torch.nn.functional.cross_entropy(logits, classes, reduction="none")
         return torch.stack([part.sum() for part in by_name.split([len(one.classes) for one in lessons])])
 
@@ -82,10 +82,10 @@ def _first_templates(inputs: EntityInput, count: int) -> EntityInput:
 def _labelled(text: Text, design: Design, typer: EntityTyper) -> _Lesson:
     names = list(design.ontology.entities)
     types = {(label.start, label.end): 1 + names.index(label.type) for label in text.entities or ()}
-    classes = torch.tensor([types.get(name[:2], 0) for name in text.passage.names])
     inputs = _inputs([text])
+    classes = inputs.kinds.new_tensor([types.get(name[:2], 0) for name in text.passage.names])
     # An answer that the typer may not give, or that a listed term decides, teaches nothing.
-    settled = typer.barred[inputs.kinds, classes.to(inputs.kinds.device)] | (inputs.terms > 0)
+    settled = typer.barred[inputs.kinds, classes] | (inputs.terms > 0)
     return _Lesson(text, classes, (~settled).float())
 
 
