@@ -4,6 +4,8 @@ from collections import defaultdict
 from html import escape
 from typing import TYPE_CHECKING
 
+from clozetag.reporting.direction import base_direction
+
 if TYPE_CHECKING:
     from clozetag.document import Document, Mention
 
@@ -11,9 +13,7 @@ _MOST_CHARS = 50_000
 # Translucent, so that they suit dark themes, and so that an overlap shows both.
 _COLOURS = {"events": "rgba(214,51,132,.25)", "entities": "rgba(13,160,210,.25)"}
 # Without these classes, Jupyter would typeset what stands between two dollar signs.
-_OPENING = (
-    '<div class="tex2jax_ignore mathjax_ignore" dir="auto" style="white-space:pre-wrap;line-height:1.9">'
-)
+_OPENING = '<div class="tex2jax_ignore mathjax_ignore" dir="{}" style="white-space:pre-wrap;line-height:1.9">'
 
 
 def document_html(document: "Document") -> str:
@@ -26,7 +26,7 @@ def document_html(document: "Document") -> str:
             if mention.end_char <= len(text):
                 starting[mention.start_char].append((mention, colour))
                 edges |= {mention.start_char, mention.end_char}
-    parts, at = [_OPENING], 0
+    parts, at = [_OPENING.format(base_direction(text))], 0
     current: list[tuple[Mention, str]] = []
     for edge in sorted(edges):
         marks = "".join(_mark(*one) for one in current)
@@ -47,4 +47,4 @@ def _mark(mention: "Mention", colour: str) -> str:
 
 def _label(mention: "Mention", colour: str) -> str:
     style = f"background:{colour};font-size:.7em;font-weight:bold;padding:.15em .35em;border-radius:.3em"
-    return f'<sup style="{style}">{escape(mention.type)}</sup>'
+    return f'<sup dir="auto" style="{style}">{escape(mention.type)}</sup>'

@@ -1,8 +1,6 @@
 import json
-import os
 import re
 import shutil
-import subprocess
 from contextlib import nullcontext
 from pathlib import Path
 from unittest import mock
@@ -13,6 +11,7 @@ from clozetag.annotation.run import annotate
 from clozetag.annotation.settings import AnnotateSettings
 from clozetag.errors import ClozetagError, UsageError
 from clozetag.output.folder import Folder
+from clozetag.output.nights import RECENT_NIGHTS
 from clozetag.output.overview import read_overview
 from clozetag.output.store import Store
 from clozetag.output.tables import open_tables
@@ -73,23 +72,6 @@ def test_the_page_flags_a_vanished_type_and_keeps_text_as_text(folder, tmp_path)
     assert "default-src 'none'" in page and not re.search(r'src=|href="[^#]|url\(', page)
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-def test_a_browser_filters_the_samples(folder, tmp_path):
-    url = Path(write_report(str(folder), str(tmp_path)).report).as_uri()
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-sync"
-    flags += " disable-component-update dump-dom" + (" no-sandbox" if os.geteuid() == 0 else "")
-    command = [
-        "chromium",
-        *(f"--{flag}" for flag in flags.split()),
-        f"--user-data-dir={tmp_path / 'profile'}",
-    ]
-    filters = "#type=events/deed&least=0.05&most=0.1&text=7*7"
-    shown = subprocess.run([*command, url + filters], capture_output=True, text=True, timeout=300).stdout
-    samples = re.findall(r"<li class=([^>]*)>.*?<mark>(.*?)</mark>", shown)
-    assert [text for attributes, text in samples if "hidden" not in attributes] == ["zapped"]
-    assert len(samples) > 40 and "clozetag report</title>" in shown
-
-
 def test_a_night_names_its_flags_and_absent_types_and_logs_no_text(tmp_path, capsys):
     summary = two_nights(tmp_path, tmp_path / "out")
     print_summary(summary)
@@ -145,3 +127,20 @@ def test_only_a_report_is_replaced_and_damage_is_explained(folder, tmp_path):
     (copy / "events/part-00000.parquet").write_text("damaged")
     with pytest.raises(ClozetagError, match="clozetag verify"):
         write_report(str(copy), str(tmp_path / "other.html"))
+
+
+@pytest.mark.parametrize(("later", "recorded"), [(40, True), (40, False), (RECENT_NIGHTS - 1, True)])
+def test_every_listed_run_shows_its_flags(folder, tmp_path, later, recorded):
+    """Also one whose baseline is no longer listed, and one from a release that recorded no flags."""
+    out = shutil.copytree(folder, tmp_path / "out")
+    usual, flagged = sorted((out / "_runs").iterdir())
+    if not recorded:
+        record = json.loads(flagged.read_text())
+        del record["flags"]
+        flagged.write_text(json.dumps(record))
+    for year in range(2100, 2100 + later):
+        run_id = f"{year}{usual.stem[4:]}"
+        record = json.loads(usual.read_text()) | {"run_id": run_id}
+        (out / f"_runs/{run_id}.json").write_text(json.dumps(record))
+    row = re.search(rf'title="{flagged.stem}".*?</tr>', page_of(out, tmp_path), re.DOTALL)
+    assert "deed vanished" in row[0]

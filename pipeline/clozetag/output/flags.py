@@ -1,14 +1,16 @@
 """Types whose rate on one night is far from that of the nights before, by more than chance explains."""
 
+import contextlib
 import math
 import operator
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from clozetag.output.layout import MENTION_TABLES
-from clozetag.output.nights import RATE_WORDS, Night
+from clozetag.output.nights import RATE_WORDS, RECENT_NIGHTS, Night, recent_records
+from clozetag.output.store import Store
 
 EARLIER_NIGHTS = 14
 LEAST_FACTOR = 2
@@ -30,6 +32,28 @@ class Flag(BaseModel):
     def __str__(self) -> str:
         rates = f"{self.rate:,.1f} in {RATE_WORDS:,} words, against {self.usual_rate:,.1f} in earlier runs"
         return f"{self.type} {self.change}: {rates}." + (" The model is new." if self.new_model else "")
+
+
+class FlaggedNight(Night):
+    flags: list[Flag]
+
+
+def recent_nights_with_flags(store: Store) -> list[Night]:
+    """Oldest first. A run whose record holds its flags is a `FlaggedNight`."""
+    nights = []
+    for night, record in recent_records(store, RECENT_NIGHTS):
+        with contextlib.suppress(ValidationError):  # Release 0.1.0 recorded none.
+            night = FlaggedNight.model_validate_json(record)
+        nights.append(night)
+    return nights
+
+
+def flags_by_run(nights: Sequence[Night]) -> dict[str, list[Flag]]:
+    """Recorded flags come first: the baseline of an old run may lie before `nights`."""
+    return {
+        night.run_id: night.flags if isinstance(night, FlaggedNight) else flags(night, nights[:index])
+        for index, night in enumerate(nights)
+    }
 
 
 def flags(night: Night, earlier: Sequence[Night]) -> list[Flag]:

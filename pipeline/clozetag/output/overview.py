@@ -1,5 +1,6 @@
 """What a report shows of a folder's tables. Each query is one pass, and returns a bounded number of rows."""
 
+import datetime
 from collections import defaultdict
 from dataclasses import dataclass, field
 
@@ -10,6 +11,7 @@ COMMONEST = 8
 CAUSES = 30
 SAMPLES, SAMPLES_A_BAND = 1200, (2, 25)
 CONTEXT_CHARS = 160
+ID_CHARS = 500
 
 _BIN = f"least(floor(score * {SCORE_BINS}), {SCORE_BINS - 1})::INTEGER"
 _COMMONEST = f"""
@@ -33,7 +35,7 @@ thinned AS (
 turns AS (
     SELECT *, row_number() OVER (PARTITION BY section, type, band, text ORDER BY lot) AS turn FROM thinned
 )
-SELECT section, type, score, source, doc_id, text, sentence, start_char - sentence_start FROM turns
+SELECT section, type, score, source, doc_id, date, text, sentence, start_char - sentence_start FROM turns
 QUALIFY row_number() OVER (PARTITION BY section, type, band ORDER BY turn, lot) <= $each
 ORDER BY turn, hash(lot)
 """
@@ -56,6 +58,7 @@ class Sample:
     score: float
     source: str
     doc_id: str
+    date: datetime.date | None
     before: str
     text: str
     after: str
@@ -109,12 +112,22 @@ def read_overview(tables: Tables) -> Overview:
 
 
 def _sample(
-    section: str, name: str, score: float, source: str, doc_id: str, text: str, sentence: str, start: int
+    section: str,
+    name: str,
+    score: float,
+    source: str,
+    doc_id: str,
+    date: datetime.date | None,
+    text: str,
+    sentence: str,
+    start: int,
 ) -> Sample:
     before, after = sentence[:start], sentence[start + len(text) :]
     if len(before) > CONTEXT_CHARS:
         before = "…" + before[-CONTEXT_CHARS:]
-    return Sample(section, name, score, source, _cut(doc_id), before, _cut(text), _cut(after))
+    if len(doc_id) > ID_CHARS:  # URLs and paths differ at their ends.
+        doc_id = f"{doc_id[: ID_CHARS // 2]}…{doc_id[-ID_CHARS // 2 :]}"
+    return Sample(section, name, score, source, doc_id, date, before, _cut(text), _cut(after))
 
 
 def _cut(text: str) -> str:

@@ -2,6 +2,8 @@
 
 import base64
 import hashlib
+import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib import resources
@@ -11,10 +13,11 @@ import jinja2
 from markupsafe import Markup
 
 from clozetag.examples.problems import counted
-from clozetag.output.flags import Flag, flags
+from clozetag.output.flags import Flag, flags_by_run
 from clozetag.output.layout import MENTION_TABLES
 from clozetag.output.nights import RATE_WORDS, SCORE_BINS, Night, rate
 from clozetag.output.records import State
+from clozetag.reporting.direction import base_direction
 from clozetag.reporting.nights import duration
 from clozetag.reporting.terminal import plain
 
@@ -23,6 +26,9 @@ if TYPE_CHECKING:
 
 SIGNATURE = '<meta name="generator" content="clozetag report">'
 TREND_NIGHTS = 30
+# An override reverses the letters of words. An embedding leaves them legible, and has the same closing mark.
+_OVERRIDES_TO_EMBEDDINGS = str.maketrans("\u202d\u202e", "\u202a\u202b")
+_BETWEEN_DIRECTION_MARKS = re.compile("[^\u202a-\u202c\u2066-\u2069]+")
 
 
 @dataclass(frozen=True)
@@ -62,7 +68,16 @@ def folder_page(name: str, state: State, nights: Sequence[Night], overview: "Ove
             )
             for type_ in dict.fromkeys([*known, *found])
         ]
-    return _render(history, sections, name=name, model=model, overview=overview, store_text=state.store_text)
+    prefix = os.path.commonprefix([one.source for one in overview.samples])  # noqa: RUF071  May be URLs.
+    return _render(
+        history,
+        sections,
+        name=name,
+        model=model,
+        overview=overview,
+        store_text=state.store_text,
+        common_folder=prefix[: prefix.rfind("/") + 1],
+    )
 
 
 def night_page(nights: Sequence[Night]) -> str:
@@ -88,9 +103,8 @@ def night_page(nights: Sequence[Night]) -> str:
 class _History:
     def __init__(self, nights: Sequence[Night]) -> None:
         self.nights = nights
-        working = [night for night in nights if night.words]
-        self.working = working[-TREND_NIGHTS:]
-        self.flags = {night.run_id: flags(night, working[: working.index(night)]) for night in self.working}
+        self.working = [night for night in nights if night.words][-TREND_NIGHTS:]
+        self.flags = flags_by_run(nights)
 
     def trend(self, table: str, name: str) -> list[Point]:
         def flag(night: Night) -> Flag | None:
@@ -111,10 +125,14 @@ def _render(history: _History, sections: dict[str, list[TypeRow]], **values: Any
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        # An override of the writing direction in a sample would turn the page's own words around.
-        finalize=lambda value: value if isinstance(value, Markup) else plain(value),
+        finalize=lambda value: value if isinstance(value, Markup) else _printable(value),
     )
-    environment.filters |= {"n": "{:,.0f}".format, "count": counted, "duration": duration}
+    environment.filters |= {
+        "n": "{:,.0f}".format,
+        "count": counted,
+        "duration": duration,
+        "direction": base_direction,
+    }
     inline = {name: _inline(f"report.{name}") for name in ("css", "js")}
     return environment.get_template("report.html").render(
         signature=Markup(SIGNATURE),
@@ -131,6 +149,12 @@ def _render(history: _History, sections: dict[str, list[TypeRow]], **values: Any
         SCORE_BINS=SCORE_BINS,
         **values,
     )
+
+
+def _printable(value: object) -> str:
+    """Control characters are written out. Direction marks stay, and the templates confine them."""
+    text = str(value).translate(_OVERRIDES_TO_EMBEDDINGS)
+    return _BETWEEN_DIRECTION_MARKS.sub(lambda match: plain(match[0]), text)
 
 
 def _inline(name: str) -> dict[str, str]:

@@ -4,9 +4,8 @@ from pydantic import BaseModel
 
 from clozetag import storage
 from clozetag.errors import UsageError
-from clozetag.output.flags import Flag, flags
+from clozetag.output.flags import Flag, flags_by_run, recent_nights_with_flags
 from clozetag.output.folder import Folder
-from clozetag.output.nights import recent_nights
 from clozetag.output.overview import read_overview
 from clozetag.output.store import Store
 from clozetag.output.tables import open_tables
@@ -31,7 +30,7 @@ def write_report(output: str, target: str) -> Report:
         raise UsageError(f"{storage.public_name(target)} exists, and is no report. Name another --output.")
     with store.explaining_errors():
         folder = Folder.existing(store)
-        nights = recent_nights(store)
+        nights = recent_nights_with_flags(store)
         with open_tables(folder) as tables:
             overview = read_overview(tables)
     write_file(target, folder_page(store.name, folder.state, nights, overview))
@@ -39,7 +38,7 @@ def write_report(output: str, target: str) -> Report:
     return Report(
         report=storage.public_name(target),
         documents=overview.documents,
-        flags=flags(working[-1], working[:-1]) if working else [],
+        flags=flags_by_run(nights)[working[-1].run_id] if working else [],
     )
 
 
