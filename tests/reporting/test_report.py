@@ -18,7 +18,7 @@ from clozetag.output.tables import open_tables
 from clozetag.reporting.nights import print_summary
 from clozetag.reporting.report import write_report
 from clozetag.tracking.runs import Run
-from nights import InlinePool, night, rule_model, write_jsonl
+from nights import InlinePool, night, rows, rule_model, write_jsonl
 
 MARKUP = 'Quokka <script>document.title="x"</script> {{7*7}} \x1b[2J\u202e zapped </li>.'
 
@@ -26,8 +26,8 @@ MARKUP = 'Quokka <script>document.title="x"</script> {{7*7}} \x1b[2J\u202e zappe
 def two_nights(parent, out, **settings):
     """In the second, nobody does anything."""
     corpus, model = parent / "corpus", rule_model(parent)
-    rows = [{"id": f"wombat-{n}", "text": f"Ana walked {n} miles."} for n in range(20)]
-    write_jsonl(corpus / "1.jsonl", [*rows, {"id": "markup", "text": MARKUP}, "{oops", "{    oops"])
+    walks = [{"id": f"wombat-{n}", "text": f"Ana walked {n} miles."} for n in range(20)]
+    write_jsonl(corpus / "1.jsonl", [*walks, {"id": "markup", "text": MARKUP}, "{oops", "{    oops"])
     night(corpus, out, model, **settings)
     write_jsonl(corpus / "2.jsonl", {f"b{n}": f"Bo has {n} hats." for n in range(20)})
     return night(corpus, out, model, **settings)
@@ -144,3 +144,26 @@ def test_every_listed_run_shows_its_flags(folder, tmp_path, later, recorded):
         (out / f"_runs/{run_id}.json").write_text(json.dumps(record))
     row = re.search(rf'title="{flagged.stem}".*?</tr>', page_of(out, tmp_path), re.DOTALL)
     assert "deed vanished" in row[0]
+
+
+def test_rejects_are_grouped_by_cause_with_a_real_example(tmp_path, monkeypatch):
+    monkeypatch.setattr("clozetag.output.overview.PAGE_ROWS", 7)
+    corpus, out = tmp_path / "corpus", tmp_path / "out"
+    ambiguous = [f"{day}/{month}/{year}" for year in (2019, 2020) for month in range(3, 13) for day in (1, 2)]
+    for name, days in {"a": ["2026-01-05", *ambiguous], "b": ["2026-01-05", "3/4/2021", "soon"]}.items():
+        write_jsonl(corpus / f"{name}.jsonl", [{"id": day, "text": "Ana left.", "day": day} for day in days])
+    (corpus / "columns.csv").write_text("id,Quokka\n8,Bo left\n")
+    night(corpus, out, rule_model(tmp_path), date_field="day")
+
+    with open_tables(Folder(Store(str(out)))) as tables:
+        causes = read_overview(tables).causes
+    assert [(cause.rows, cause.sources) for cause in causes] == [(41, 2), (1, 1), (1, 1)]
+    assert [cause.code for cause in causes] == ["date-order", "invalid-date", "missing-field"]
+    stored = {(row["source"], row["position"], row["reason"], row["excerpt"]) for row in rows(out, "rejects")}
+    assert {(one.source, one.position, one.reason, one.excerpt) for one in causes} <= stored
+    page = page_of(out, tmp_path)
+    for text in ("date-order", "the date 1/3/2019 is ambiguous", "position 2", "as 2026-03-31", "Quokka"):
+        assert text in page
+
+    _, texts = logged_night(tmp_path, out)
+    assert not re.search("Quokka|/2019|soon", texts["report.html"])

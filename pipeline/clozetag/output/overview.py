@@ -1,14 +1,15 @@
 """What a report shows of a folder's tables. Each query is one pass, and returns a bounded number of rows."""
 
 import datetime
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
+from clozetag.corpus.causes import cause_code
 from clozetag.output.nights import SCORE_BINS
 from clozetag.output.tables import SENTENCE_KEY, Tables
 
 COMMONEST = 8
-CAUSES = 30
+PAGE_ROWS = 20_000
 SAMPLES, SAMPLES_A_BAND = 1200, (2, 25)
 CONTEXT_CHARS = 160
 ID_CHARS = 500
@@ -39,12 +40,9 @@ SELECT section, type, score, source, doc_id, date, text, sentence, start_char - 
 QUALIFY row_number() OVER (PARTITION BY section, type, band ORDER BY turn, lot) <= $each
 ORDER BY turn, hash(lot)
 """
-# Reasons of one cause differ in their numbers, and in the file that they name.
-_REJECTS = f"""
-SELECT regexp_replace(if(starts_with(reason, source), 'the file' || reason[length(source) + 1:], reason),
-        '(^| )[0-9][0-9,]*[0-9]|(^| )[0-9]', '\\1\\2N', 'g') AS cause,
-    count(*) AS n, count(DISTINCT source), min((source, position, excerpt))
-FROM rejects GROUP BY cause ORDER BY n DESC, cause LIMIT {CAUSES}
+_REASONS = """
+CREATE OR REPLACE TEMP TABLE reasons AS
+SELECT reason, source, count(*), min((position, excerpt)) FROM rejects GROUP BY ALL
 """
 
 TypeKey = tuple[str, str]
@@ -66,11 +64,12 @@ class Sample:
 
 @dataclass(frozen=True)
 class Cause:
-    """Of rejects, with the first of them."""
+    """The rejects that share a cause's code, with the first of them as an example."""
 
-    reason: str
+    code: str
     rows: int
     sources: int
+    reason: str
     source: str
     position: int | None
     excerpt: str
@@ -104,11 +103,28 @@ def read_overview(tables: Tables) -> Overview:
         rejects,
         dict(counts),
         commonest={(section, name): texts for section, name, texts in tables.rows(_COMMONEST)},
-        causes=[
-            Cause(reason, rows, sources, *first) for reason, rows, sources, first in tables.rows(_REJECTS)
-        ],
+        causes=_causes(tables),
         samples=[_sample(*row) for row in tables.rows(_SAMPLES, {"each": each})],
     )
+
+
+def _causes(tables: Tables) -> list[Cause]:
+    """Commonest first. Every reject may have a reason of its own, so they are fetched a page at a time."""
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    examples: dict[str, tuple[str, int, str, str]] = {}
+    [(total,)] = tables.rows(_REASONS)
+    for start in range(0, total, PAGE_ROWS):
+        for reason, source, rows, (position, excerpt) in tables.rows(
+            f"FROM reasons WHERE rowid >= {start} AND rowid < {start + PAGE_ROWS}"
+        ):
+            code, example = cause_code(reason), (source, position or 0, reason, excerpt or "")
+            counts[code][source] += rows
+            examples[code] = min(examples.get(code, example), example)
+    causes = [
+        Cause(code, counts[code].total(), len(counts[code]), reason, source, position or None, excerpt)
+        for code, (source, position, reason, excerpt) in examples.items()
+    ]
+    return sorted(causes, key=lambda cause: (-cause.rows, cause.code))
 
 
 def _sample(
