@@ -30,8 +30,9 @@ from clozetag.reporting.terminal import warn, working
 from clozetag.student.network import SIZES
 from clozetag.student.spelling import Spelling, narrowed
 from clozetag.tracking.runs import tracked_run
+from clozetag.training.checkpoints import leased_output, remove_checkpoints
 from clozetag.training.publishing import check_target, publish
-from clozetag.training.resuming import fit_resumably, remove_checkpoints
+from clozetag.training.resuming import fit_resumably
 from clozetag.training.team import Crew
 
 _LEAST_SENTENCES = 10
@@ -47,7 +48,7 @@ def distill(settings: DistillSettings) -> DistillSummary:
     examples = load_examples(settings.examples, ontology) if settings.examples else []
     examples = sentence_examples(examples, ontology.language)
     sentences = _sentences(settings, ontology.language, {example.text for example in examples})
-    with tracked_run("distill", settings) as run, scratch_folder() as scratch:
+    with leased_output(output) as lease, tracked_run("distill", settings) as run, scratch_folder() as scratch:
         run.log_params({"teacher": teacher.reference, "teacher_id": teacher.manifest.model_id})
         run.log_params({"version": version("clozetag")})
         folder = scratch / "model"
@@ -59,6 +60,7 @@ def distill(settings: DistillSettings) -> DistillSummary:
             work = partial(fit_student, settings, design, spelling, lessons)
             fit_resumably(work, depends_on, Crew(settings.workers, settings.device), output, folder)
         summary = measured(folder, design, teacher, lessons, storage.public_name(output))
+        lease.check()
         publish(folder, output)
         remove_checkpoints(output)
         summary.seconds = time.monotonic() - began

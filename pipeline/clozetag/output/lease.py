@@ -44,9 +44,13 @@ class Holder(BaseModel):
 
 
 class Lease:
-    def __init__(self, store: Store, run_id: str, scratch: Path) -> None:
-        """`scratch` is a folder that exists as long as this process does, and no longer."""
+    def __init__(self, store: Store, run_id: str, scratch: Path, subject: str = "") -> None:
+        """`scratch` is a folder that exists as long as this process does, and no longer.
+
+        `subject` names what the lease guards, if that is not the store which holds it.
+        """
         self._store = store
+        self._subject = subject or store.name
         self._name = ""
         self._holder = Holder(
             run_id=run_id,
@@ -78,7 +82,7 @@ class Lease:
         holder = _parse(leases.get(self._name))
         if holder is None or holder.run_id != self._holder.run_id or max(leases) != self._name:
             raise ClozetagError(
-                f"This run lost its lease on {self._store.name} to another, and published nothing after that."
+                f"This run lost its lease on {self._subject} to another, and published nothing after that."
             )
 
     def _acquire(self) -> None:
@@ -125,7 +129,7 @@ class Lease:
 
     def _busy(self) -> ClozetagError:
         return ClozetagError(
-            f"{self._store.name} is being written by {current_holder(self._store) or 'another run'}. "
+            f"{self._subject} is being written by {current_holder(self._store) or 'another run'}. "
             "Wait for it to finish, or stop it."
         )
 

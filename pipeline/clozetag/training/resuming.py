@@ -1,15 +1,14 @@
 """A fit on Ray Train that the same command goes on with after a kill."""
 
 import contextlib
-import glob
 import hashlib
 import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from clozetag import storage
 from clozetag.cluster.session import ray_session
 from clozetag.errors import UsageError
+from clozetag.training.checkpoints import checkpoints_url, remove_checkpoints
 from clozetag.training.team import Crew, Work
 
 
@@ -22,17 +21,7 @@ def fit_resumably(work: Work, depends_on: str, crew: Crew, output: str, folder: 
     try:
         # Ray announces a dead worker on standard output, which belongs to the result.
         with contextlib.redirect_stdout(sys.stderr), ray_session():
-            fit_on_ray(work, crew, f"{output}.checkpoints", name, folder)
+            fit_on_ray(work, crew, checkpoints_url(output), name, folder)
     except UsageError:
         remove_checkpoints(output)
         raise
-
-
-def remove_checkpoints(output: str) -> None:
-    """Only folders named as ours are: the user may have one of their own with that name."""
-    filesystem, path = storage.filesystem(f"{output}.checkpoints")
-    with contextlib.suppress(OSError):
-        for run in filesystem.glob(f"{glob.escape(path)}/{'[0-9a-f]' * 16}"):
-            filesystem.rm(run, recursive=True)
-        if storage.scheme(output) == "file":
-            filesystem.rmdir(path)

@@ -17,11 +17,12 @@ from clozetag.model.manifest import read_manifest
 from clozetag.reporting.plots import precision_recall_plot, reliability_plot
 from clozetag.reporting.terminal import working
 from clozetag.tracking.runs import Run, tracked_run
+from clozetag.training.checkpoints import leased_output, remove_checkpoints
 from clozetag.training.finishing import finish
 from clozetag.training.fitting import fit
 from clozetag.training.material import Material, gather
 from clozetag.training.publishing import check_target, publish
-from clozetag.training.resuming import fit_resumably, remove_checkpoints
+from clozetag.training.resuming import fit_resumably
 from clozetag.training.settings import TrainSettings
 from clozetag.training.team import Crew, Team
 
@@ -39,13 +40,14 @@ def train(settings: TrainSettings) -> TrainSummary:
     output = lasting_path(settings.output, "output").rstrip("/")
     check_target(output)
     material = gather(settings, warn=True)
-    with tracked_run("train", settings) as run, scratch_folder() as scratch:
+    with leased_output(output) as lease, tracked_run("train", settings) as run, scratch_folder() as scratch:
         run.log_params({"material": material.fingerprint, "version": version("clozetag")})
         run.log_metrics({"examples": len(material.examples), "raw_sentences": len(material.corpus)})
         folder = scratch / "model"
         with working("Training"):
             _fit(settings, material, output, folder)
             card = finish(folder, settings, material)
+        lease.check()
         publish(folder, output)
         remove_checkpoints(output)
         model_id, seconds = read_manifest(folder).model_id, time.monotonic() - began
