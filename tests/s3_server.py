@@ -1,5 +1,6 @@
 """A real S3 server on loopback: MinIO, fetched once from conda-forge."""
 
+import json
 import os
 import socket
 import subprocess
@@ -77,3 +78,34 @@ def s3(s3_client):
     bucket = f"test-{uuid.uuid4().hex[:12]}"
     s3_client.create_bucket(Bucket=bucket)
     return f"s3://{bucket}"
+
+
+@pytest.fixture
+def s3_prefix(s3, s3_client, monkeypatch):
+    """The URL of a prefix. For the length of the test, the credentials open that prefix and nothing else."""
+    import boto3
+    import fsspec.config
+
+    bucket = f"arn:aws:s3:::{s3.removeprefix('s3://')}"
+    objects = ["s3:GetObject", "s3:PutObject", "s3:DeleteObject", "s3:AbortMultipartUpload"]
+    listing = {"StringLike": {"s3:prefix": ["team/*"]}}
+    statements = [
+        {"Effect": "Allow", "Action": objects, "Resource": [f"{bucket}/team/*"]},
+        {"Effect": "Allow", "Action": ["s3:ListBucket"], "Resource": [bucket], "Condition": listing},
+    ]
+    sts = boto3.Session().client("sts", endpoint_url=s3_client.meta.endpoint_url)
+    granted = sts.assume_role(
+        RoleArn="arn:minio:iam:::role/unused",
+        RoleSessionName="team",
+        Policy=json.dumps({"Version": "2012-10-17", "Statement": statements}),
+    )["Credentials"]
+    credentials = {
+        "aws_access_key_id": granted["AccessKeyId"],
+        "aws_secret_access_key": granted["SecretAccessKey"],
+        "aws_session_token": granted["SessionToken"],
+    }
+    for name, value in credentials.items():
+        monkeypatch.setenv(name.upper(), value)
+    # The shared Ray's workers have the root's key in their environment. These travel with the file system.
+    monkeypatch.setitem(fsspec.config.conf, "s3", {"client_kwargs": credentials})
+    return f"{s3}/team"

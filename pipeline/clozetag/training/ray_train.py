@@ -92,11 +92,17 @@ class _Work:
             team.report(save, {})
 
 
+class _S3Handler(FSSpecHandler):
+    def create_dir(self, path: str, recursive: bool) -> None:
+        """S3 has no folders. s3fs would try to create the bucket, which a policy for a prefix hides."""
+
+
 def fit_on_ray(work: Work, crew: Crew, checkpoints: str, name: str, folder: Path) -> None:
     """Writes the fitted model into `folder`. A run of this `name` under `checkpoints` is resumed."""
     scaling, threads = _scaling(crew)
     filesystem, path = storage.filesystem(checkpoints)
-    remote = None if storage.scheme(checkpoints) == "file" else PyFileSystem(FSSpecHandler(filesystem))
+    handler = _S3Handler if storage.scheme(checkpoints) == "s3" else FSSpecHandler
+    remote = None if storage.scheme(checkpoints) == "file" else PyFileSystem(handler(filesystem))
     on_worker = _Work(work, threads)
     trainer = ray.train.torch.TorchTrainer(
         lambda: on_worker(),
