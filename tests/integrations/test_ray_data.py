@@ -1,4 +1,7 @@
+import contextlib
+import sys
 from dataclasses import asdict
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -60,6 +63,25 @@ def test_a_tensor_column_passes_through(stage):
 def test_a_wrong_column_is_named(stage, columns, message):
     with pytest.raises(UsageError, match=message):
         stage(pa.table(columns))
+
+
+def test_an_actor_uses_a_gpu_only_if_it_claimed_one(ray_cluster, tiny_model):
+    """Ray leaves a node's GPUs in sight of the actors that claimed none."""
+
+    @ray.remote(num_cpus=0)
+    class Actor:
+        def device(self, gpu_ids, **loading):
+            with (
+                mock.patch("ray.get_gpu_ids", return_value=gpu_ids) if gpu_ids else contextlib.nullcontext(),
+                mock.patch.dict(sys.modules, {"clozetag.model.tagger": (module := mock.Mock())}),
+            ):
+                TagBatches(tiny_model, **loading)
+            return module.Tagger.load.call_args.kwargs.get("device", "auto")
+
+    actor = Actor.remote()
+    device = actor.device.remote
+    asked = [device([]), device([], device="auto"), device([0]), device([], device="cuda")]
+    assert ray.get(asked) == ["cpu", "cpu", "auto", "cuda"]
 
 
 def test_in_a_dataset(ray_cluster, tiny_model, expected, monkeypatch):

@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 import torch
@@ -13,9 +14,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clozetag import Tagger
+from clozetag.encoder.backbone import Backbone
+from clozetag.encoder.gpu_errors import is_gpu_error
 from clozetag.errors import ClozetagError, UsageError
 from clozetag.model.design import Scale
 from clozetag.model.folder import read_card, read_design, reading, write_design
+from fake_cuda import fake_cuda
 
 PARTS = [
     "Police arrested ",
@@ -117,6 +121,26 @@ def test_an_unknown_device_and_a_full_gpu_are_not_called_damage(tiny_model):
         Tagger.load(tiny_model, device="gpu")
     with pytest.raises(ClozetagError, match="no room"), reading(tiny_model):
         raise torch.OutOfMemoryError
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        torch.AcceleratorError("CUDA error: CUDA-capable device(s) is/are busy or unavailable"),
+        RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`"),
+        RuntimeError("The NVIDIA driver on your system is too old (found version 11040)"),
+        torch.cuda.DeferredCudaCallError("CUDA call failed lazily at initialization with error: device"),
+    ],
+)
+def test_a_gpus_error_in_loading_is_not_called_damage(tiny_model, error, monkeypatch):
+    monkeypatch.setattr(Backbone, "to", mock.Mock(side_effect=error))
+    with fake_cuda(), pytest.raises(ClozetagError, match="The GPU failed") as failure:
+        Tagger.load(tiny_model)
+    assert str(error) in str(failure.value) and "damaged" not in str(failure.value)
+
+
+def test_an_error_that_only_names_a_gpu_is_not_the_gpus():
+    assert not is_gpu_error(RuntimeError("cannot read 'NVIDIA fixed a CUDA error'"))
 
 
 def test_a_long_sentences_windows_give_each_mention_once(tagger):

@@ -30,6 +30,8 @@ from clozetag.model.references import cached_download
 DEATHS_A_DOCUMENT = 3
 PING_SECONDS = 2
 CHARS_A_TIMEOUT = 100_000
+# Other processes on a GPU take memory for a batch and give it back, so a failure there may pass.
+GPU_WAIT_SECONDS = (1, 2, 4, 8, 15, 30)
 HARMLESS = "Maria Lopez opened a bakery in Lima on Monday."
 AGAIN = "it is tried again when its source or the model changes"
 
@@ -92,7 +94,9 @@ class TaggingActor:
             cause = f"crashed an actor, or ran past `hang_seconds`, {DEATHS_A_DOCUMENT} times"
             return journal_rows(single, [f"tagging it {cause}; {AGAIN}"])
         try:
-            rows = journal_rows(single, self._watched(single.documents["text"].to_pylist()))
+            rows = journal_rows(single, self._waiting_for_gpu(single.documents["text"].to_pylist()))
+        except ClozetagError:
+            raise
         except Exception as error:
             self._check_model()
             # Not its message, which may quote the text.
@@ -100,10 +104,33 @@ class TaggingActor:
         ray.get(self._feed.finish.remote((batch.id, n)))
         return rows
 
+    def _waiting_for_gpu(self, texts: list[str]) -> list[Document]:
+        """A GPU's error never rejects a document: the model takes any text in batches of a bounded size."""
+        waits = iter(GPU_WAIT_SECONDS)
+        while True:
+            try:
+                return self._watched(texts)
+            except RuntimeError as error:
+                from clozetag.encoder import gpu_errors  # The driver needs no torch.
+
+                if not gpu_errors.is_gpu_error(error):
+                    raise
+                cause = str(error).partition("\n")[0]
+            if (seconds := next(waits, None)) is None:
+                raise ClozetagError(
+                    f"The GPU keeps failing ({cause}). Free its memory, or set fewer `actors` or "
+                    "`device` to cpu, and run again."
+                )
+            # After the `except`, whose traceback holds the failed batch's tensors.
+            gpu_errors.release_memory()
+            time.sleep(seconds)
+
     def _check_model(self) -> None:
         """A model that fails on everything must stop the run, and not have the whole corpus rejected."""
         try:
-            self._watched([HARMLESS])
+            self._waiting_for_gpu([HARMLESS])
+        except ClozetagError:
+            raise
         except Exception as error:
             raise ClozetagError(f"An actor's model has stopped working: {type(error).__name__}.") from None
 

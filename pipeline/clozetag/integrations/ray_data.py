@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 import pyarrow as pa
+import ray
 from ray.data import ActorPoolStrategy, Dataset
 from ray.data.block import BlockAccessor, DataBatch
 
@@ -41,6 +42,10 @@ class TagBatches:
         """`prefix` goes before the new columns' names. `loading` is passed to `Tagger.load`."""
         from clozetag.model.tagger import Tagger  # The driver needs no torch.
 
+        # Ray leaves a node's GPUs visible to a worker that claimed none.
+        is_worker = ray.is_initialized() and ray.get_runtime_context().worker.mode == ray.WORKER_MODE
+        if is_worker and not ray.get_gpu_ids() and loading.get("device", "auto") == "auto":
+            loading["device"] = "cpu"
         self._tagger = Tagger.load(model, **loading)
         self._text_field, self._prefix = text_field, prefix
 

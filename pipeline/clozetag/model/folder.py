@@ -22,6 +22,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from clozetag.encoder.backbone import PEAKS_FILE, Backbone
+from clozetag.encoder.gpu_errors import is_gpu_error
 from clozetag.encoder.settings import RuntimeName
 from clozetag.entities.hybrid import Hybrid
 from clozetag.errors import ClozetagError
@@ -97,8 +98,13 @@ def reading(folder: Path) -> Iterator[None]:
         raise ClozetagError(
             f"The GPU has no room for the model at {folder}. Set fewer `actors`, or `device` to cpu."
         ) from error
-    except (OSError, RuntimeError, ValueError, SafetensorError) as error:
+    except (OSError, RuntimeError, ValueError, SafetensorError, torch.cuda.DeferredCudaCallError) as error:
         cause = str(error).partition("\n")[0]
+        if is_gpu_error(error):
+            raise ClozetagError(
+                f"The GPU failed to load the model at {folder}: {cause}. "
+                "Check it with nvidia-smi, or set `device` to cpu."
+            ) from error
         raise ClozetagError(f"The model at {folder} is damaged: {cause}. Copy or train it again.") from error
 
 
