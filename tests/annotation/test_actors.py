@@ -136,3 +136,9 @@ def node(alive=True, **resources):
 def test_capacity(nodes, settings, words, expected):
     capacity = plan_capacity(nodes, AnnotateSettings(input="a", output="b", **settings), 400 * 2**20, words)
     assert (capacity.actors, capacity.gpus) == expected
+
+
+def test_actors_keep_off_gpus_that_torch_cannot_use():
+    usable, unusable = node(CPU=8, GPU=1), node(CPU=8, GPU=0)
+    capacity = plan_capacity([usable, unusable], AnnotateSettings(input="a", output="b"), 0, 10**6)
+    assert (capacity.actors, capacity.label_selector) == (4, {"ray.io/node-id": f"!in({unusable['NodeID']})"})

@@ -1,11 +1,11 @@
 """How many actors a cluster has room for, and what each claims."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from clozetag.annotation.settings import AnnotateSettings
+from clozetag.cluster.gpus import Node, gpu_label_selector
 
 # An actor's memory beside its model: Python, the libraries and a batch.
 BASE_MEMORY = 600 * 2**20
@@ -21,12 +21,13 @@ class Capacity:
     cpus: float
     gpus: float
     nodes: frozenset[str]
+    label_selector: dict[str, str] | None = None
 
 
 def plan_capacity(
-    nodes: Sequence[Mapping[str, Any]], settings: AnnotateSettings, model_bytes: int, words: int
+    nodes: Sequence[Node], settings: AnnotateSettings, model_bytes: int, words: int
 ) -> Capacity:
-    """`nodes` is what `ray.nodes()` returns. Actors beyond the cluster's room wait, which asks it to grow."""
+    """`nodes` is from `usable_nodes`. Actors beyond the cluster's room wait, which asks it to grow."""
     alive = {node["NodeID"]: node["Resources"] for node in nodes if node["Alive"]}
     gpus = int(sum(resources.get("GPU", 0) for resources in alive.values()))
     on_gpus = settings.device == "cuda" or (settings.device == "auto" and gpus > 0)
@@ -39,4 +40,10 @@ def plan_capacity(
     if not on_gpus:
         return Capacity(actors, cpus=1, gpus=0, nodes=frozenset(alive))
     share = math.floor(100 / math.ceil(actors / gpus)) / 100 if gpus else 1
-    return Capacity(actors, cpus=1, gpus=max(share, 0.01), nodes=frozenset(alive))
+    return Capacity(
+        actors,
+        cpus=1,
+        gpus=max(share, 0.01),
+        nodes=frozenset(alive),
+        label_selector=gpu_label_selector(nodes),
+    )

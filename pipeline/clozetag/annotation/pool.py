@@ -15,8 +15,9 @@ from clozetag import storage
 from clozetag.annotation.batches import Batch, Tagged
 from clozetag.annotation.capacity import Capacity, plan_capacity
 from clozetag.annotation.settings import AnnotateSettings
-from clozetag.cluster.session import joins_cluster, ray_session
-from clozetag.errors import ClozetagError, UsageError
+from clozetag.cluster.gpus import usable_nodes
+from clozetag.cluster.session import ray_session
+from clozetag.errors import ClozetagError
 from clozetag.model.references import ResolvedModel
 from clozetag.reporting.terminal import warn
 
@@ -104,7 +105,8 @@ class RayPool:
                     "that every node has clozetag installed, and memory for its actors (`actors` sets fewer)."
                 )
         had = stream.capacity
-        if not running or had.nodes - room.nodes or room.actors >= GROWTH * had.actors:
+        misplaced = had.nodes - room.nodes or (had.gpus and had.label_selector != room.label_selector)
+        if not running or misplaced or room.actors >= GROWTH * had.actors:
             stream.close(idle=False)
             self._start(room)
         elif time.monotonic() - self._heard > PATIENCE_SECONDS and self._began is not None:
@@ -115,12 +117,8 @@ class RayPool:
         self._checked = time.monotonic()
 
     def _capacity(self) -> Capacity:
-        import ray
-
-        capacity = plan_capacity(ray.nodes(), self._settings, self._model_bytes, self._words)
-        if capacity.gpus and not joins_cluster() and not ray.cluster_resources().get("GPU"):
-            raise UsageError("device is cuda, but this machine has no GPU. Leave it out, or set device=cpu.")
-        return capacity
+        nodes = usable_nodes(self._settings.device)
+        return plan_capacity(nodes, self._settings, self._model_bytes, self._words)
 
     def _start(self, capacity: Capacity) -> None:
         from clozetag.annotation.actor import ActorSetup

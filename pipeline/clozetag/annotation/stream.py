@@ -105,6 +105,7 @@ class Stream:
                 ),
                 num_cpus=self.capacity.cpus,
                 num_gpus=self.capacity.gpus,
+                label_selector=self.capacity.label_selector,
             )
             for block in results.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
                 for result in block["result"]:

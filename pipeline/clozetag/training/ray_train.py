@@ -14,7 +14,7 @@ from pyarrow.fs import FSSpecHandler, PyFileSystem
 from torch import distributed, nn
 
 from clozetag import storage
-from clozetag.cluster.session import joins_cluster
+from clozetag.cluster.gpus import gpu_label_selector, usable_nodes
 from clozetag.cluster.torch_backend import torch_config
 from clozetag.errors import ClozetagError, UsageError
 from clozetag.training.team import Crew, Team, Work
@@ -130,13 +130,12 @@ def fit_on_ray(work: Work, crew: Crew, checkpoints: str, name: str, folder: Path
 
 def _scaling(crew: Crew) -> tuple[ray.train.ScalingConfig, int]:
     """The workers' claims, and the threads of each."""
-    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-    gpus = int(sum(node.get("GPU", 0) for node in nodes))
+    nodes = usable_nodes(crew.device)
+    gpus = int(sum(node["Resources"].get("GPU", 0) for node in nodes))
     if crew.device == "cuda" or (crew.device == "auto" and gpus):
-        if not gpus and not joins_cluster():
-            raise UsageError("There is no GPU here. Set `device` to auto or cpu.")
-        return ray.train.ScalingConfig(num_workers=crew.workers or max(gpus, 1), use_gpu=True), 1
-    workers, cpus = crew.workers or 1, [int(node.get("CPU", 0)) for node in nodes]
+        workers, selector = crew.workers or max(gpus, 1), gpu_label_selector(nodes)
+        return ray.train.ScalingConfig(num_workers=workers, use_gpu=True, label_selector=selector), 1
+    workers, cpus = crew.workers or 1, [int(node["Resources"].get("CPU", 0)) for node in nodes]
     # The most cores that each worker can have, given that a worker lives on one node.
     threads = next((n for n in range(max(cpus), 0, -1) if sum(count // n for count in cpus) >= workers), 0)
     # With fewer cores than workers they share them, rather than wait for ever.
