@@ -40,7 +40,24 @@ def test_the_saved_model_has_the_precision_asked_of_it_on_the_sample(folder, mat
     after = score(dev, Tagger.load(folder).tag(texts)).entities
     assert after.precision >= 0.95 and after.recall > 0.9
     assert card.scores["dev"]["entities"]["f1"] == after.f1
+    assert not [line for line in card.training["precision_missed"] if line.startswith("all entities")]
     assert read_manifest(folder).model_id != old_id
+
+
+def test_a_precision_that_cannot_be_reached_is_reported(folder, material, capsys):
+    tagged = Tagger.load(folder).tag(one.text for one in material.examples)
+    # Each text comes twice, once with no label, so no threshold gives a precision over a half.
+    dev = [
+        Example(document.text, entities=labels)
+        for document in tagged
+        for labels in (in_order(map(Label.of, document.entities)), ())
+    ]
+    card = finish(folder, tiny_settings("", "", dev="dev", precision=0.9), replace(material, dev=dev))
+    warning = capsys.readouterr().err
+    assert "precision=0.9 was not reached" in warning
+    assert "all entities: 0.50" in warning and "person: " in warning
+    assert "events: the sample has no labels" in warning
+    assert all(line in warning for line in card.training["precision_missed"])
 
 
 @pytest.mark.parametrize(("differences", "runtime"), [(0, "int8"), (1000, "fp32")])

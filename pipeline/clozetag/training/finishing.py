@@ -1,15 +1,17 @@
 """What is measured on a fitted model, through the tagger that the nights will use."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from clozetag.document import Document
-from clozetag.evaluation.scores import score
-from clozetag.examples.labelled import Example, Label
+from clozetag.evaluation.scores import Scores, score
+from clozetag.examples.labelled import SECTIONS, Example, Label
+from clozetag.examples.ontology import Ontology
 from clozetag.model import folder as files
 from clozetag.model.tagger import Tagger
+from clozetag.reporting.terminal import warn
 from clozetag.training.calibrating import calibrated
 from clozetag.training.material import Material
 from clozetag.training.sampling import in_turn
@@ -35,8 +37,15 @@ def finish(folder: Path, settings: TrainSettings, material: Material) -> files.C
         design, card.plots = calibrated(tagger.cloze, material.dev, settings.precision)
         files.write_design(folder, design, card)
         tagger = Tagger(tagger.cloze.decoding_by(design))
-        card.scores["dev"] = _scores(tagger, material.dev)
-    card.scores["examples"] = _scores(tagger, material.examples[:_SCORED_EXAMPLES])
+        dev = _scores(tagger, material.dev)
+        card.scores["dev"] = _headlines(dev)
+        if settings.precision:
+            missed = list(_below_precision(settings.precision, dev, design.ontology))
+            card.training["precision_missed"] = missed
+            if missed:
+                heading = f"precision={settings.precision:g} was not reached on the labelled sample:"
+                warn("\n  ".join([heading, *missed]))
+    card.scores["examples"] = _headlines(_scores(tagger, material.examples[:_SCORED_EXAMPLES]))
     files.write_card(folder, card)
     return card
 
@@ -59,7 +68,25 @@ def _mentions(documents: Iterable[Document]) -> set[tuple[int, Label]]:
     }
 
 
-def _scores(tagger: Tagger, examples: Sequence[Example]) -> dict[str, Any]:
-    scores = score(examples, tagger.tag(example.text for example in examples))
+def _scores(tagger: Tagger, examples: Sequence[Example]) -> Scores:
+    return score(examples, tagger.tag(example.text for example in examples))
+
+
+def _headlines(scores: Scores) -> dict[str, Any]:
     figures = {"precision", "recall", "f1"}
     return scores.model_dump(include={"events": figures, "entities": figures}, exclude_none=True)
+
+
+def _below_precision(target: float, scores: Scores, ontology: Ontology) -> Iterator[str]:
+    """By the final scores, so whatever the cause: no threshold that will do, a shared one or a fixed one."""
+    for name in SECTIONS:
+        types, section = getattr(ontology, name), getattr(scores, name)
+        if types and not (section and section.labelled):
+            yield f"{name}: the sample has no labels of them, so their thresholds are unchanged"
+        elif types:
+            by_type = [(type_, counts) for type_, counts in section.by_type.items() if type_ in types]
+            for type_, counts in [(f"all {name}", section), *by_type]:
+                if not counts.found:
+                    yield f"{type_}: nothing was found"
+                elif counts.precision < target:
+                    yield f"{type_}: {counts.precision:.2f} ({counts.correct:,} right of {counts.found:,})"

@@ -33,6 +33,8 @@ class TrainSummary(BaseModel):
     seconds: float
     mlflow_run_id: str | None
     mlflow_hint: str
+    precision_missed: list[str] = []
+    """Where the labelled sample's precision is below the `precision` setting."""
 
 
 def train(settings: TrainSettings) -> TrainSummary:
@@ -57,7 +59,12 @@ def train(settings: TrainSettings) -> TrainSummary:
         run.log_model(folder)
     name = storage.public_name(output)
     return TrainSummary(
-        model=name, model_id=model_id, seconds=seconds, mlflow_run_id=run.run_id, mlflow_hint=run.hint
+        model=name,
+        model_id=model_id,
+        seconds=seconds,
+        mlflow_run_id=run.run_id,
+        mlflow_hint=run.hint,
+        precision_missed=card.training.get("precision_missed", []),
     )
 
 
