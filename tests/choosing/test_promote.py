@@ -1,4 +1,5 @@
 import json
+import shutil
 import socket
 from unittest import mock
 
@@ -54,6 +55,24 @@ def test_a_name_from_its_first_version_to_a_rollback(
     assert [version.number for version in Registered("news").versions()] == [2, 1]
     with pytest.raises(ClozetagError, match="changed meanwhile"):
         Registered("news").crown(Version(1, "", {}), instead_of=None)
+
+
+def test_types_that_only_the_candidate_has_are_named_and_scored(clozetag, tiny_model, examples, tmp_path):
+    renamed = shutil.copytree(tiny_model, tmp_path / "champion")
+    for file in (renamed / "design.json", renamed / "clozetag.json"):
+        content = file.read_text().replace(read_manifest(tiny_model).model_id, "older")
+        file.write_text(content.replace('"person"', '"human"'))
+    with (
+        mock.patch("clozetag.choosing.promotion.tracked_run"),
+        mock.patch("clozetag.choosing.promotion.Registered") as registered,
+    ):
+        registered().champion.return_value = Version(1, str(renamed), {})
+        registered().add.return_value = Version(2, "", {})
+        arguments = ("promote", tiny_model, "--name", "news", "--examples", examples)
+        shown, as_json = clozetag(*arguments)[1], clozetag(*arguments, "--json")[1]
+    assert "Only the candidate has" in shown and "person (entities): F1 " in shown
+    (new,) = json.loads(as_json)["new_types"]
+    assert (new["section"], new["type"]) == ("entities", "person") and new["scores"]["correct"] > 0
 
 
 def test_a_lost_or_respelled_type_or_section_counts_against_a_candidate():

@@ -2,15 +2,28 @@
 
 from collections.abc import Iterable, Iterator
 
+from pydantic import BaseModel
+
 from clozetag.choosing.models import TYPES_OPTION, tag_by_each
+from clozetag.document import Document
 from clozetag.errors import UsageError
 from clozetag.evaluation.paired import Paired, paired
+from clozetag.evaluation.scores import Counts, score
 from clozetag.evaluation.yardstick import load_yardstick, spellings, warn_of_unlabelled_types
 from clozetag.model.manifest import Manifest
 from clozetag.model.references import ResolvedModel
 
 # A type is lost if the champion finds this many of its labels, and the candidate none.
 _LEAST_TO_LOSE = 3
+
+
+class NewType(BaseModel):
+    """A type that only the candidate has."""
+
+    section: str
+    type: str
+    scores: Counts | None
+    """The candidate's. None if no example is annotated for the section."""
 
 
 def missing_types(champion: Manifest, candidate: Manifest) -> Iterator[str]:
@@ -26,8 +39,8 @@ def missing_types(champion: Manifest, candidate: Manifest) -> Iterator[str]:
 
 def score_both(
     champion: ResolvedModel, candidate: ResolvedModel, examples: str, types: Iterable[str], runtime: str
-) -> Paired:
-    """On the champion's types, so that a new type can neither hide a loss nor count as one."""
+) -> tuple[Paired, list[NewType]]:
+    """New types are scored apart, so that they can neither hide a loss nor count as one."""
     labelled, chosen = load_yardstick(examples, [champion.manifest], types)
     scored = {
         section: {name for name in names.values() if not chosen or name in chosen}
@@ -50,7 +63,21 @@ def score_both(
                 f"No example is annotated for {section}, so a loss there would go unseen. "
                 f"Add some, or name the types to judge: {TYPES_OPTION}."
             )
-    return result
+    return result, list(_new_types(champion.manifest, candidate.manifest, examples, documents[1]))
+
+
+def _new_types(
+    champion: Manifest, candidate: Manifest, examples: str, tagged: list[Document]
+) -> Iterator[NewType]:
+    known = spellings([champion])
+    for section, names in spellings([candidate]).items():
+        if new := [name for key, name in names.items() if key not in known[section]]:
+            # Read for the champion alone, the examples lack this spelling, and perhaps the whole section.
+            labelled, _ = load_yardstick(examples, [champion, candidate])
+            scores = getattr(score(labelled, tagged, types=new), section)
+            for name in new:
+                counts = scores and scores.by_type.get(name, Counts(labelled=0, found=0, correct=0))
+                yield NewType(section=section, type=name, scores=counts)
 
 
 def losses(scores: Paired) -> Iterator[str]:

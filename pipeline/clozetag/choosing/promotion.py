@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from clozetag.choosing.judging import losses, missing_types, score_both
+from clozetag.choosing.judging import NewType, losses, missing_types, score_both
 from clozetag.errors import ClozetagError, UsageError
 from clozetag.evaluation.paired import Paired
 from clozetag.model.references import ResolvedModel, resolve_model
@@ -43,6 +43,8 @@ class Promotion(BaseModel):
     """Against the candidate. Only `--force` promotes one that has any."""
     scores: Paired | None = None
     """`a` is the champion and `b` the candidate."""
+    new_types: list[NewType] = []
+    """Only the candidate has these. They have no part in the outcome."""
 
     @property
     def exit_status(self) -> int:
@@ -59,6 +61,7 @@ def promote(settings: PromoteSettings) -> Promotion:
     version = next((one for one in versions if _is_version_of(one, candidate)), None)
 
     reasons, scores = [], None
+    new_types: list[NewType] = []
     # --force is also the way past a champion whose files are gone.
     if holder and (settings.examples or not settings.force):
         champion = resolve_model(holder.uri)
@@ -69,7 +72,9 @@ def promote(settings: PromoteSettings) -> Promotion:
                 f"{settings.name} has a champion, version {previous}. Add --examples FILE to compare the two "
                 "models on, or --force to replace it unseen."
             )
-        scores = score_both(champion, candidate, settings.examples, settings.types, settings.runtime)
+        scores, new_types = score_both(
+            champion, candidate, settings.examples, settings.types, settings.runtime
+        )
         reasons = [*missing_types(champion.manifest, candidate.manifest), *losses(scores)]
     else:
         _try_out(candidate, settings)
@@ -92,6 +97,7 @@ def promote(settings: PromoteSettings) -> Promotion:
         previous=previous,
         reasons=reasons,
         scores=scores,
+        new_types=new_types,
     )
 
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from clozetag.choosing.promotion import Promotion
     from clozetag.choosing.runs import RunComparison, Side
     from clozetag.evaluation.paired import Change, Difference, Paired
+    from clozetag.evaluation.scores import Counts
     from clozetag.output.nights import Night
 
 SHOWN_CHANGES = 8
@@ -86,6 +87,11 @@ def print_promotion(promotion: "Promotion") -> None:
         out.print(f"Version {version} against the champion, version {promotion.previous}:")
         _print_scores(promotion.scores, "champion", "candidate")
         out.print()
+    if promotion.new_types:
+        out.print("Only the candidate has these types, and the decision leaves them out:")
+        for new in promotion.new_types:
+            out.print(plain(f"  {new.type} ({new.section}): {_new_type_scores(new.scores)}"))
+        out.print()
     alias = f"models:/{name}@champion"
     messages = {
         "promoted": f"Promoted: {alias} is now version {version}.",
@@ -101,6 +107,15 @@ def print_promotion(promotion: "Promotion") -> None:
         out.print("--force promotes it all the same.")
     elif promotion.outcome == "promoted" and promotion.previous:
         out.print(plain(f"To undo: clozetag promote --rollback --name {name}"))
+
+
+def _new_type_scores(scores: "Counts | None") -> str:
+    if scores is None:
+        return "no example is annotated for that section"
+    found = f"{counted(scores.found, 'mention')} found"
+    if not scores.labelled:
+        return f"{found}, and no label to score them by"
+    return f"F1 {100 * scores.f1:.1f} on {counted(scores.labelled, 'label')}, {found}"
 
 
 def _print_scores(scores: "Paired", a: str, b: str) -> None:
