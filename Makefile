@@ -5,7 +5,7 @@ BIN := .venv/bin
 .PHONY: demo test lint install
 
 demo: .venv/.installed  ## Tag the sample corpus with the starter model.
-	@$(BIN)/clozetag annotate samples/news.jsonl --output out/demo
+	@$(BIN)/clozetag annotate samples/news.jsonl --output out/demo date_field=date
 	@$(BIN)/python -m clozetag.cli.demo out/demo
 
 test: .venv/.installed-dev  ## Run the tests.
