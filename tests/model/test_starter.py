@@ -1,8 +1,21 @@
-"""The real backbone on awkward text. The first run downloads it and builds the starter model."""
+"""The starter's accuracy, and awkward text. The first run downloads the backbone and builds the model."""
+
+import json
+import re
+from difflib import SequenceMatcher
+from pathlib import Path
 
 import pytest
 
 from clozetag import Tagger
+from clozetag.evaluation.scores import score
+from clozetag.evaluation.yardstick import load_yardstick
+from clozetag.model.manifest import read_manifest
+from clozetag.model.starter import DATA, starter_folder
+from clozetag.text.sentences import split_sentences
+
+ROOT = Path(__file__).parents[2]
+EVALUATION_SET = ROOT / "tests/model/starter_evaluation/examples.jsonl"
 
 PERSON, PLACE, BODY = "person", "location", "organization"
 
@@ -10,6 +23,47 @@ PERSON, PLACE, BODY = "person", "location", "organization"
 @pytest.fixture(scope="module")
 def tagger():
     return Tagger.load()
+
+
+def test_accuracy_on_unseen_sentences(tagger):
+    """F1 is 0.89 for events and 0.96 for entities. The margin is for other CPUs and harmless changes."""
+    examples, _ = load_yardstick(str(EVALUATION_SET), [read_manifest(starter_folder())])
+    scores = score(examples, tagger.tag([example.text for example in examples]))
+    assert scores.events.f1 >= 0.80
+    assert scores.entities.f1 >= 0.88
+
+
+def sentences_of(path):
+    """Each as a list of lower-case words."""
+    lines = path.read_text("utf-8").splitlines()
+    texts = [json.loads(line)["text"] for line in lines] if path.suffix == ".jsonl" else lines
+    return [
+        re.findall(r"\w+", text[start:end].lower())
+        for text in texts
+        for start, end in split_sentences(text, "en")
+    ]
+
+
+def is_near_copy(first, second):
+    """Half of their words match in order, or five in a row do."""
+    matcher = SequenceMatcher(None, first, second, autojunk=False)
+    return matcher.ratio() >= 0.5 or matcher.find_longest_match().size >= 5
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        EVALUATION_SET,
+        ROOT / "samples/news.jsonl",
+        ROOT / "pipeline/clozetag/examples/sample_project/corpus/sample.jsonl",
+    ],
+    ids=["evaluation set", "demo", "sample project"],
+)
+def test_no_sentence_is_copied_from_the_starters_data(path):
+    training = sentences_of(DATA / "examples.jsonl") + sentences_of(DATA / "corpus.txt")
+    sentences = sentences_of(path)
+    copies = [" ".join(one) for one in sentences if any(is_near_copy(one, other) for other in training)]
+    assert len(sentences) >= 60 and copies == []
 
 
 def tagged(tagger, text):
