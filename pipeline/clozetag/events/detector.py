@@ -7,6 +7,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from clozetag.document import Span
 from clozetag.encoder.verbalizer import Verbalizer, log_odds
 from clozetag.encoder.whitening import Whitening
 from clozetag.events.evidence import IN_CONTEXT, Evidence
@@ -21,6 +22,8 @@ SecondPass = Callable[[Sequence[Pair]], list[Tensor]]
 
 # Beside the words' evidence, the mask is one voice among several.
 _CLOZE_SHARE = 0.1
+# Each pair has a copy of its sentence's states, and a sentence may have every type.
+_PAIRS_AT_ONCE = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,7 +116,10 @@ class EventDetector(nn.Module):
         margins = found.margins
         pairs = [(sentence, type_) for sentence, type_ in (margins >= least).nonzero().tolist()]
         triggers: list[list[Trigger]] = [[] for _ in inputs]
-        located = self.localizer.decode(*self.conditioned(found, pairs, second_pass)) if pairs else []
+        located: list[list[Span]] = []
+        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+            some = pairs[start : start + _PAIRS_AT_ONCE]
+            located += self.localizer.decode(*self.conditioned(found, some, second_pass))
         for (sentence, type_), spans in zip(pairs, located, strict=True):
             for first, last in spans:
                 margin = margins[sentence, type_]

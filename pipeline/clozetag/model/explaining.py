@@ -36,7 +36,8 @@ class Explainer:
         """In the order of the text. A long sentence is asked for its events once for each window."""
         places = list(self._cloze.places(document.text, document.sentences))
         passages = self._cloze.preparer.passages([text for text, _, _ in places])
-        readings = self._network.reader.read(passages)
+        reader = self._network.reader
+        readings = (reading for group in reader.groups(passages) for reading in reader.read(group))
         questions = []
         for (_, offset, core), passage, reading in zip(places, passages, readings, strict=True):
             if reading.events:

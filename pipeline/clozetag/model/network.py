@@ -36,6 +36,9 @@ class Network:
 
     @torch.inference_mode()
     def __call__(self, passages: Sequence[Passage]) -> list[Found]:
+        return [found for group in self.reader.groups(passages) for found in self._found(group)]
+
+    def _found(self, passages: Sequence[Passage]) -> list[Found]:
         readings = self.reader.read(passages)
         return list(map(Found, self._events(passages, readings), self._entities(passages, readings)))
 

@@ -20,6 +20,8 @@ from clozetag.model.passages import Passage
 # Attention's cost is quadratic, so past this many pieces of prompts a second pack is the cheaper.
 _PROMPT_PIECES = 192
 _DESCRIPTION_PIECES = 64
+# `read` holds the states of all its packs: 12 KB a piece with roberta-base. A GPU needs more to stay busy.
+_PIECES_AT_ONCE = {"cpu": 4096, "cuda": 32_768}
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +43,19 @@ class Reader:
     @property
     def runtime(self) -> RuntimeName:
         return self._encoder.runtime
+
+    def groups(
+        self, passages: Sequence[Passage], more_templates: Sequence[str] = ()
+    ) -> Iterator[list[Passage]]:
+        """The passages in order, as many at a time as `read` can take in bounded memory."""
+        templates = (*self._design.entities.templates, *more_templates)
+        most = _PIECES_AT_ONCE.get(self._encoder.device.type, _PIECES_AT_ONCE["cpu"])
+        first = size = 0
+        for last, passage in enumerate(passages, start=1):
+            size += sum(len(one.ids) for one in self._packs(passage, templates))
+            if size >= most or last == len(passages):
+                yield list(passages[first:last])
+                first, size = last, 0
 
     def read(self, passages: Sequence[Passage], more_templates: Sequence[str] = ()) -> list[Reading]:
         """`more_templates` are asked of each candidate after the model's own."""

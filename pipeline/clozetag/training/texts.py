@@ -12,7 +12,6 @@ from clozetag.model.reader import Reader, Reading
 from clozetag.training.team import Team
 
 Origin = Literal["example", "corpus", "plain", "news", "frame"]
-_READ_AT_ONCE = 256
 
 
 @dataclass(eq=False)
@@ -52,7 +51,7 @@ class Library:
     @torch.no_grad()
     def read_once(self, texts: Sequence[Text], more_templates: Sequence[str], team: Team) -> None:
         def read(passages: Sequence[Passage]) -> list[Reading]:
-            groups = (passages[n : n + _READ_AT_ONCE] for n in range(0, len(passages), _READ_AT_ONCE))
+            groups = self.reader.groups(passages, more_templates)
             return [reading for group in groups for reading in self.reader.read(group, more_templates)]
 
         for text, reading in zip(texts, team.shared(read, [text.passage for text in texts]), strict=True):
