@@ -18,6 +18,7 @@ from clozetag.training.fitting import fit
 from clozetag.training.material import gather
 from clozetag.training.settings import TrainSettings
 from clozetag.training.team import Team
+from fake_cuda import CUDA, fake_cuda
 from models import tiny_settings, write_model
 
 TEXT = "Last week Maria Lopez flew to Oslo for a long meeting with Siemens."
@@ -115,6 +116,15 @@ def test_a_packed_prompt_is_as_if_alone(kind, backbones):
     if kind == "gpt2":  # No piece sees a later one, so packing loses nothing.
         ids = torch.tensor([[ends[0], *text, *prompts[2].ids]])
         assert torch.allclose(together[2], backbone.model.base_model(ids)[0][0, -1], atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["bert", "distilbert", "modernbert", "gpt2"])
+def test_every_family_is_tuned_and_tags_on_cuda(kind, backbones, task, tmp_path):
+    changes = {"fit": {"tuned_layers": 1, "rounds": 2}, "entities": {"none": False}}
+    settings = tiny_settings(backbones[kind], tmp_path, **task, **changes)
+    with fake_cuda():
+        fit(settings, gather(settings), Team(CUDA)).save(tmp_path)
+        assert next(Tagger.load(tmp_path).tag([TEXT])).entities
 
 
 def test_gpt2_takes_the_default_recipe_but_not_every_template(backbones, task, tmp_path):

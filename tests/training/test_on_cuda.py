@@ -1,5 +1,6 @@
 """Training, distilling and tagging on a fake CUDA device, with every recipe and method."""
 
+import copy
 import json
 from functools import reduce
 from typing import Literal, get_args, get_origin
@@ -41,6 +42,7 @@ ONTOLOGY = {
 }
 VARIANTS = {
     "default": {"raw_text": {"background": True, "words": 300}},
+    "no_examples": {"examples": None},
     "best": {
         "recipe": "best",
         "fit": {"tuned_layers": 1, "runtime": "bf16"},
@@ -94,7 +96,7 @@ def settings_of(tiny_backbone, tmp_path_factory):
 
     def settings(name):
         changes = {"raw_text": {"background": False}, **VARIANTS[name]}
-        changes["fit"] = {"rounds": 3, **changes.get("fit", {})}
+        changes["fit"] = {"rounds": 3, "checkpoint_rounds": 2, **changes.get("fit", {})}
         if hybrid := changes.get("hybrid"):
             start = {"source": paths["examples"], "epochs": 1, "source_epochs": 1}
             if hybrid["method"] == "pretrained":
@@ -153,6 +155,24 @@ def test_trains_and_tags(name, settings_of, tmp_path):
     # With no thresholds, every type reaches the localizer.
     files.write_design(tmp_path, fitted.design.with_thresholds(lambda _: 0.0), files.Card())
     assert_tags_as_on_a_cpu(tmp_path)
+
+
+class Checkpointing(Team):
+    state = None
+
+    def save(self, state):
+        self.state = copy.deepcopy(state)
+
+    def saved(self):
+        return self.state
+
+
+def test_resumes_from_a_checkpoint(settings_of):
+    settings, team = settings_of("best"), Checkpointing(CUDA)
+    with fake_cuda():
+        whole, resumed = (fit(settings, gather(settings), team).history for _ in range(2))
+    assert resumed[-2] == {"round": 2, "resumed": 1}
+    assert resumed[-1] == pytest.approx(whole[-1], rel=1e-3)
 
 
 def test_tags_and_explains_in_bf16(tiny_model):
