@@ -5,8 +5,10 @@ import os
 import socket
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
+from requests import Session
 
 from clozetag.errors import ClozetagError, UsageError
 from clozetag.model.manifest import MANIFEST_FILE, Manifest
@@ -18,7 +20,19 @@ from clozetag.tracking.store import Store
 from s3_server import free_port, listens, wait_until
 
 # The app that `mlflow server` runs, without the seconds and processes of its job queue.
-SERVE = "import sys; from mlflow.server import app; app.run('127.0.0.1', int(sys.argv[1]))"
+# It takes longer over some files than a request may, as when it passes them to or from S3.
+SERVE = """
+import sys, time
+from flask import request
+from mlflow.server import app
+
+@app.before_request
+def delay():
+    if request.path.endswith("/slow"):
+        time.sleep(6)
+
+app.run("127.0.0.1", int(sys.argv[1]))
+"""
 
 
 @contextlib.contextmanager
@@ -98,12 +112,29 @@ def test_records_and_models_outlast_an_outage(tmp_path, monkeypatch, capsys):
             resolve_model(*unknown)
 
 
+def test_a_model_may_take_longer_than_a_request(tmp_path, monkeypatch):
+    port = free_port()
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{port}")
+    (write_model(tmp_path / "model", "one") / "slow").write_text("weights")
+    with server(port, tmp_path):
+        with tracked_run("train", Settings()) as run:
+            run.log_model(tmp_path / "model")
+        assert run.delivered
+        assert (resolve_model(f"runs:/{run.run_id}/model").folder / "slow").read_text() == "weights"
+
+
 def test_a_server_that_hangs(monkeypatch, capsys):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{silent.getsockname()[1]}")
         monkeypatch.setenv("MLFLOW_HTTP_REQUEST_TIMEOUT", "1")
         with tracked_run("annotate", Settings()):
             pass
+        monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+        with mock.patch.object(Session, "send", autospec=True, side_effect=Session.send) as send:
+            for uri in ("runs:/f00/model", "models:/news/1", "models:/news@champion", "models:/m-f00"):
+                with pytest.raises(ClozetagError, match="timed out"):
+                    resolve_model(uri)
+        assert {call.kwargs["timeout"] for call in send.call_args_list} == {1}  # Not a transfer's minutes.
     assert "timed out" in capsys.readouterr().err
     (record,) = waiting_records(outbox(Store.from_environment()))
     assert record.entries()[-1]["status"] == "FINISHED"

@@ -14,7 +14,7 @@ from mlflow.exceptions import MlflowException
 
 from clozetag.cluster.scratch import scratch_folder
 from clozetag.tracking.records import Entry, Record
-from clozetag.tracking.store import Store
+from clozetag.tracking.store import Store, transfer_timeout
 
 RECORD_TAG = "clozetag.record"
 SCOPE_TAG = "clozetag.scope"
@@ -44,7 +44,8 @@ class Delivery:
         try:
             self._send_values(receipt["run_id"], fresh)
             try:
-                self._send_files(receipt["run_id"], fresh, record)
+                with transfer_timeout(small=True):
+                    self._send_files(receipt["run_id"], fresh, record)
             finally:  # An artifact store that is down must not leave the run RUNNING.
                 if ended:
                     self.client.set_terminated(receipt["run_id"], last.get("status", "KILLED"), last["time"])
@@ -106,7 +107,11 @@ class Delivery:
     def _send_model(self, run_id: str, record: Record) -> None:
         """As files and the name of a loader, so that nothing is pickled."""
         mlflow.set_experiment(experiment_id=record.receipt()["experiment_id"])
-        with scratch_folder() as scratch, mock.patch.object(tempfile, "tempdir", str(scratch)):
+        with (
+            scratch_folder() as scratch,
+            mock.patch.object(tempfile, "tempdir", str(scratch)),
+            transfer_timeout(small=False),
+        ):
             mlflow.models.Model.log(
                 artifact_path=None,
                 flavor=mlflow.pyfunc,

@@ -14,7 +14,7 @@ from mlflow.exceptions import MlflowException
 from clozetag.cluster.scratch import scratch_folder
 from clozetag.errors import ClozetagError, UsageError
 from clozetag.tracking.registry import is_wrong_reference
-from clozetag.tracking.store import Store, describe_failure
+from clozetag.tracking.store import Store, describe_failure, transfer_timeout
 
 
 @contextlib.contextmanager
@@ -61,4 +61,7 @@ def night_summary(run_id: str, *, is_mlflows: bool) -> bytes:
                 f"{run_id} is not a finished run of `annotate`. To compare the models of `train` runs, write "
                 "runs:/RUN_ID/model and add --examples FILE."
             )
-        return Path(client.download_artifacts(runs[0].info.run_id, "summary.json", str(scratch))).read_bytes()
+        with transfer_timeout(small=True):
+            return Path(
+                client.download_artifacts(runs[0].info.run_id, "summary.json", str(scratch))
+            ).read_bytes()

@@ -7,7 +7,7 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 from mlflow.store.artifact.runs_artifact_repo import RunsArtifactRepository
 from mlflow.store.artifact.utils.models import get_model_name_and_version
 
-from clozetag.tracking.store import Store
+from clozetag.tracking.store import Store, transfer_timeout
 
 # Where `Run.log_model` leaves the model's own folder.
 FILES = "data/model"
@@ -27,8 +27,9 @@ class LoggedModel:
         self.files = get_artifact_repository(self.uri)
 
     def download(self, name: str, parent: Path) -> Path:
-        """A file of the model's folder or, given "", the folder."""
-        return Path(self.files.download_artifacts(f"{FILES}/{name}".rstrip("/"), str(parent)))
+        """A small file of the model's folder or, given "", the folder."""
+        with transfer_timeout(small=bool(name)):
+            return Path(self.files.download_artifacts(f"{FILES}/{name}".rstrip("/"), str(parent)))
 
 
 def is_wrong_reference(error: Exception) -> bool:

@@ -5,12 +5,14 @@ import os
 import shlex
 import shutil
 import sys
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from platformdirs import user_data_path
 
+from clozetag.cluster.environment import environment
 from clozetag.cluster.locks import locked
 from clozetag.cluster.paths import lasting_path
 from clozetag.cluster.scratch import scratch_folder
@@ -30,6 +32,8 @@ CLIENT_DEFAULTS = {
     "MLFLOW_UV_AUTO_DETECT": "false",
     "AWS_EC2_METADATA_DISABLED": "true",  # For artifacts on S3. On EC2, `privacy` has set it to false.
 }
+# For a file of a few kilobytes. Less than the time for which a run's end waits for a server.
+SMALL_FILE_SECONDS = 15
 # A record can be sent later. Whoever needs an answer should outlast one 503 or one dropped connection.
 PATIENT_DEFAULTS = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
@@ -96,6 +100,17 @@ class Store:
                 fresh = scratch / database.name
                 SqlAlchemyStore(f"{SQLITE}{fresh}", str(self.artifacts)).engine.dispose()
                 fresh.rename(database)
+
+
+def transfer_timeout(*, small: bool) -> AbstractContextManager[None]:
+    """A longer timeout for artifacts: a server is silent while it passes one to or from its own store.
+
+    MLflow applies its variable for this to GCS and Azure alone. Use this only after the server has answered
+    a plain request, so that a dead one is still given up on in seconds.
+    """
+    variables, request = {**CLIENT_DEFAULTS, **os.environ}, "MLFLOW_HTTP_REQUEST_TIMEOUT"
+    seconds = SMALL_FILE_SECONDS if small else int(variables["MLFLOW_ARTIFACT_UPLOAD_DOWNLOAD_TIMEOUT"])
+    return environment({request: str(max(seconds, int(variables[request])))})
 
 
 def describe_failure(error: BaseException) -> str:
