@@ -1,5 +1,4 @@
 import json
-import logging
 
 import pytest
 
@@ -190,11 +189,10 @@ def test_suggestions_come_from_the_examples_and_the_corpus(files):
     }
 
 
-def test_training_gets_what_the_loaders_give_and_is_only_warned(files, caplog):
+def test_training_gets_what_the_loaders_give_and_is_only_warned(files, capsys):
     rows = [example("Tern rose.", company="Tern"), example("Tern rose.", city="Tern")]
-    with caplog.at_level(logging.WARNING):
-        inputs = check_for_training(*files(examples=rows, corpus=["One. Two.", "One."]))
+    inputs = check_for_training(*files(examples=rows, corpus=["One. Two.", "One."]))
     assert inputs.ontology == load_ontology("o.yaml")
     assert inputs.examples.examples == load_examples("e.jsonl", inputs.ontology)
     assert inputs.corpus.sentences == ["One.", "Two."]
-    assert "e.jsonl, line 2: 'Tern rose.' is on line 1 too" in caplog.text
+    assert "e.jsonl, line 2: 'Tern rose.' is on line 1 too" in capsys.readouterr().err

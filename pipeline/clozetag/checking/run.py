@@ -1,6 +1,5 @@
 """`clozetag check`, and the same checks before training."""
 
-import logging
 from collections.abc import Callable, Sequence
 
 from pydantic import BaseModel
@@ -14,8 +13,8 @@ from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import UsageError
 from clozetag.examples.labelled import SECTIONS
 from clozetag.examples.ontology import Ontology
-
-logger = logging.getLogger(__name__)
+from clozetag.reporting import terminal
+from clozetag.storage import redact
 
 
 class Checked(BaseModel):
@@ -70,13 +69,13 @@ def check_for_training(
     *,
     warn: bool = True,
 ) -> Inputs:
-    """Raises a UsageError with all the errors, else logs the warnings and returns what it has read."""
+    """Raises a UsageError with all the errors, else prints the warnings and returns what it has read."""
     inputs = Inputs(ontology, examples, dev, corpus, reading)
     if inputs.errors:
         raise UsageError("\n".join(error_lines(inputs.errors)))
     if warn:
         for line in warning_lines(_warnings(inputs, Kin(inputs.corpus, inputs.ontology.language))):
-            logger.warning("%s", line)
+            terminal.warn(redact(line))
     return inputs
 
 

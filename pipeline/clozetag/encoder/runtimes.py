@@ -107,7 +107,7 @@ def mixed_precision(device: torch.device) -> RuntimeName:
     """bf16 where the hardware computes in it. Elsewhere it is emulated, and slower than fp32."""
     if device.type == "cuda":
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
-    return "bf16" if torch.cpu._is_avx512_bf16_supported() else "fp32"
+    return "bf16" if torch.cpu.get_capabilities().get("avx512_bf16") else "fp32"
 
 
 def choose_device(name: str) -> torch.device:

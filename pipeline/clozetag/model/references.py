@@ -3,16 +3,15 @@
 import contextlib
 import hashlib
 import json
-import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from unittest import mock
 
 from platformdirs import user_cache_path
 
 from clozetag import storage
+from clozetag.cluster.environment import environment
 from clozetag.cluster.scratch import made_once, scratch_folder
 from clozetag.errors import ClozetagError, UsageError
 from clozetag.model.manifest import MANIFEST_FILE, Manifest, read_manifest
@@ -97,8 +96,7 @@ def _from_mlflow(uri: str, last_used: str) -> tuple[str, Path]:
 
     store = Store.from_environment()
     try:
-        environment = store.environment(patient=True)
-        with mock.patch.dict(os.environ, environment), scratch_folder(_cache()) as scratch:
+        with environment(store.environment(patient=True)), scratch_folder(_cache()) as scratch:
             logged = LoggedModel(store, uri)
             manifest = logged.download(MANIFEST_FILE, scratch).read_bytes()
             folder = cached_download(manifest, lambda parent: logged.download("", parent))

@@ -1,7 +1,6 @@
 """Finished runs, as their records under `_runs` tell them. Reading these opens no table."""
 
 import datetime
-import logging
 from concurrent.futures import ThreadPoolExecutor
 
 from pydantic import BaseModel, ValidationError
@@ -9,8 +8,7 @@ from pydantic import BaseModel, ValidationError
 from clozetag.output import layout
 from clozetag.output.records import ModelRecord
 from clozetag.output.store import Store
-
-logger = logging.getLogger(__name__)
+from clozetag.reporting.terminal import warn
 
 RECENT_NIGHTS = 90
 SCORE_BINS = 20
@@ -96,7 +94,7 @@ def recent_records(store: Store, count: int) -> list[tuple[Night, bytes]]:
         try:
             return Night.model_validate_json(content), content
         except ValidationError:
-            logger.warning("Passing over %s/%s, which is not a run's record.", store.name, name)
+            warn(f"Passing over {store.name}/{name}, which is not a run's record.")
             return None
 
     names = [f"{layout.RUNS}/{name}" for name in store.names(layout.RUNS) if name.endswith(".json")]
