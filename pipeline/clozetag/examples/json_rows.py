@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from clozetag.examples.problems import Problems, quoted
+from clozetag.settings.byte_order import error_line
 
 _VALUE = re.compile(r"[^\s,\[\]\ufeff]")
 _NEXT_ROW = re.compile(r"\n\{|\Z")
@@ -19,7 +20,7 @@ def json_rows(
     try:
         text = _LINE_END.sub("\n", content.decode(json.detect_encoding(content)))
     except UnicodeDecodeError as error:
-        problems.add(content.count(b"\n", 0, error.start) + 1, "this is not UTF-8. Save the file as UTF-8.")
+        problems.add(error_line(error), "this is not UTF-8. Save the file as UTF-8.")
         return
     decoder = json.JSONDecoder(object_pairs_hook=_lower_case_keys if fold_keys else None)
     line, start, end = 1, 0, 0

@@ -5,6 +5,7 @@ unchanged, and that model decides what is a number. Only an empty value, `null` 
 """
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,16 +15,25 @@ import yaml
 
 from clozetag import storage
 from clozetag.errors import UsageError
+from clozetag.settings.byte_order import decode, error_line
 
 MAX_BYTES = 20_000_000
 MAX_VALUES = 1_000_000
 MAX_DEPTH = 20
 NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+_SAVE_AS_TEXT = "Save the file as UTF-8 text."
 _COMMON_SLIPS = {
-    rb"^ *\t": "YAML does not allow a tab in indentation. Indent with spaces",
-    rb"^ *```": "``` belongs to the page that this was copied from. Remove the line",
-    rb"(^ *-?|:)\xc2\xa0": "there is a no-break space where YAML needs a plain one. Type the space again",
+    r" *\t": "YAML does not allow a tab in indentation. Indent with spaces",
+    r" *```": "``` belongs to the page that this was copied from. Remove the line",
 }
+# Web pages and word processors leave these. They look like spaces, but YAML takes them for letters.
+_ODD = "[\xa0\u2000-\u200a\u202f\u205f\u3000]"
+_ODD_SPACE = re.compile(_ODD)
+# In indentation, after a dash or a key, and before a comment, a bracket or a quote.
+_ODD_SPACE_AS_SYNTAX = re.compile(
+    rf"""^[ -]*+({_ODD})|^[^:#'"]*+:({_ODD})|({_ODD})#|[:,\[] *+({_ODD}) *+[\[{{'"|>&*]"""
+)
+_LINE_END = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 
 KeyPath = tuple[str | int, ...]
 
@@ -62,29 +72,35 @@ def read_yaml(path: str | Path) -> YamlFile:
 def parse_yaml(content: bytes | str, name: str) -> YamlFile:
     if len(content) > MAX_BYTES:
         raise UsageError(f"{name} is over {MAX_BYTES // 10**6} MB, the limit for a YAML file.")
-    builder = _Builder(name, yaml.parse(content, Loader=yaml.CBaseLoader))
+    try:
+        text = decode(content) if isinstance(content, bytes) else content
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{name}, line {error_line(error)}: {error.reason}. {_SAVE_AS_TEXT}") from None
+    builder = _Builder(name, text)
     try:
         return YamlFile(name, builder.document(), builder.lines)
     except yaml.MarkedYAMLError as error:
-        raise UsageError(_syntax_message(error, name, content)) from None
+        raise UsageError(_syntax_message(error, name, builder.text_lines)) from None
     except yaml.reader.ReaderError as error:
-        line = _as_bytes(content).count(b"\n", 0, error.position) + 1
-        raise UsageError(f"{name}, line {line}: {error.reason}. Save the file as UTF-8 text.") from None
+        line = text.encode().count(b"\n", 0, error.position) + 1
+        raise UsageError(f"{name}, line {line}: {error.reason}. {_SAVE_AS_TEXT}") from None
 
 
-def _as_bytes(content: bytes | str) -> bytes:
-    return content.encode() if isinstance(content, str) else content
+def _odd_space(space: str) -> str:
+    kind = "no-break space" if "NO-BREAK" in unicodedata.name(space) else "special space"
+    return f"there is a {kind} (U+{ord(space):04X}) where YAML needs a plain one. Type the space again"
 
 
-def _syntax_message(error: yaml.MarkedYAMLError, name: str, content: bytes | str) -> str:
+def _syntax_message(error: yaml.MarkedYAMLError, name: str, lines: list[str]) -> str:
     # The library's own message may quote the line, which can hold a secret.
     line = error.problem_mark.line if error.problem_mark else 0
     began = error.context_mark.line if error.context_mark else line
-    lines = _as_bytes(content).splitlines()
-    for number in (line, began):
+    for number in (number for number in (line, began) if number < len(lines)):
         for pattern, cause in _COMMON_SLIPS.items():
-            if number < len(lines) and re.search(pattern, lines[number]):
+            if re.match(pattern, lines[number]):
                 return f"{name}, line {number + 1}: {cause}."
+        if found := re.search(rf"""(?:^|[-:'"\]}}]) *({_ODD})""", lines[number]):
+            return f"{name}, line {number + 1}: {_odd_space(found[1])}."
     context = f" ({error.context} from line {began + 1})" if began != line else ""
     return (
         f"{name}, line {line + 1}: {error.problem}{context}. Check the indentation, and put single quotes "
@@ -95,11 +111,13 @@ def _syntax_message(error: yaml.MarkedYAMLError, name: str, content: bytes | str
 class _Builder:
     """Builds values from the parser's events, as the stock loaders drop lines and repeated keys."""
 
-    def __init__(self, name: str, events: Iterator[yaml.Event]) -> None:
+    def __init__(self, name: str, text: str) -> None:
         self.name = name
-        self.events = events
+        self.events: Iterator[yaml.Event] = yaml.parse(text, Loader=yaml.CBaseLoader)
+        self.text_lines = _LINE_END.split(text)
         self.lines: dict[KeyPath, int] = {}
         self.anchors: dict[str, Any] = {}
+        self.checked: set[int] = set()
         self.count = 0
 
     def document(self) -> Any:
@@ -122,7 +140,8 @@ class _Builder:
             raise self._error(event, "YAML tags are not supported. Quote a value that starts with `!`")
         value: Any
         if isinstance(event, yaml.ScalarEvent):
-            value = None if event.implicit[0] and event.value in NULLS else event.value
+            text = self._scalar(event)
+            value = None if event.implicit[0] and text in NULLS else text
         elif isinstance(event, yaml.SequenceStartEvent):
             value = []
             while not isinstance(item := next(self.events), yaml.SequenceEndEvent):
@@ -134,12 +153,23 @@ class _Builder:
             self.anchors[event.anchor] = value
         return value
 
+    def _scalar(self, event: Any) -> str:
+        """Without quotes, an odd space is text only within the value."""
+        if event.style or not _ODD_SPACE.search(event.value):
+            return event.value
+        for number in range(event.start_mark.line, event.end_mark.line + 1):
+            if number not in self.checked and (found := _ODD_SPACE_AS_SYNTAX.search(self.text_lines[number])):
+                space = next(filter(None, found.groups()))
+                raise UsageError(f"{self.name}, line {number + 1}: {_odd_space(space)}.")
+            self.checked.add(number)
+        return event.value.strip()
+
     def _mapping(self, path: KeyPath) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
         while not isinstance(event := next(self.events), yaml.MappingEndEvent):
             if not isinstance(event, yaml.ScalarEvent):
                 raise self._error(event, "a key must be plain text. Quote a value that starts with `{`")
-            key = event.value
+            key = self._scalar(event)
             if key in mapping:
                 first = self.lines[*path, key]
                 raise self._error(event, f"{key!r} is given twice, first on line {first}. Keep one")
