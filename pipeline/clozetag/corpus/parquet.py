@@ -13,7 +13,9 @@ from clozetag.corpus.records import Reject
 from clozetag.corpus.settings import ReadSettings
 
 _BATCH_BYTES = 8 << 20
-_BATCH_ROWS = 1024
+# Few, as the next rows may each be a document of the largest size.
+_BATCH_ROWS = 4
+_MOST_ROWS, _DICTIONARY_BYTES_A_ROW = 1024, 16 << 10
 
 
 def read_parquet(stream: IO[bytes], source: str, settings: ReadSettings) -> Iterator[Record | Reject]:
@@ -26,40 +28,64 @@ def read_parquet(stream: IO[bytes], source: str, settings: ReadSettings) -> Iter
             raise MissingFieldError.listing(source, setting, field, found)
     columns = [name for name in names if any(_reaches(field, name) for field in used_fields(settings))]
 
+    # Impala and old Spark store strings as bytes.
+    texts, binary = {fold(name) for name in settings.text_field}, (pa.binary(), pa.large_binary())
+    encoded = [
+        field.name for field in file.schema_arrow if fold(field.name) in texts and field.type in binary
+    ]
+
     start, damage = 1, None
     for index in range(file.num_row_groups):
-        group = file.metadata.row_group(index)
-        rows = max(1, min(_BATCH_ROWS, _BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1)))
         position = start
         try:
-            for batch in file.iter_batches(rows, [index], columns, use_threads=False):
-                yield from _records(batch, position, settings)
+            for batch in _batches(file, index, columns):
+                yield from _records(batch, position, encoded, settings)
                 position += batch.num_rows
         except (OSError, pa.ArrowException) as error:
             damage = damage or error
-        start += group.num_rows
+        start += file.metadata.row_group(index).num_rows
     if damage:
         raise damage
+
+
+def _batches(file: pq.ParquetFile, group: int, columns: list[str]) -> Iterator[pa.RecordBatch]:
+    """Each batch is sized by the one before.
+
+    The footer gives only a row group's encoded size, in which dictionary or prefix encoding counts a text
+    once, however many rows hold it.
+    """
+    for batch in file.iter_batches(1, [group], columns, use_threads=False):
+        size = batch.get_total_buffer_size()
+        # Arrow copies a categorical column's whole dictionary into every batch, so those must be larger.
+        shared = batch.slice(0, 0).nbytes if size > _BATCH_ROWS * _DICTIONARY_BYTES_A_ROW else 0
+        most = min(max(_BATCH_ROWS, shared // _DICTIONARY_BYTES_A_ROW), _MOST_ROWS)
+        rows = _BATCH_BYTES * batch.num_rows // max(size - shared, 1)
+        file.reader.set_batch_size(min(max(rows, 1), most))
+        # In Python each row has its own copy of its text.
+        step = 1 if size - shared > _BATCH_BYTES else _BATCH_ROWS
+        if batch.num_rows > step:
+            yield from (batch.slice(start, step) for start in range(0, batch.num_rows, step))
+        else:
+            yield batch
 
 
 def _reaches(field: str, column: str) -> bool:
     return (fold(field) + ".").startswith(fold(column) + ".")
 
 
-def _records(batch: pa.RecordBatch, start: int, settings: ReadSettings) -> Iterator[Record | Reject]:
-    texts = {fold(name) for name in settings.text_field}
+def _records(
+    batch: pa.RecordBatch, start: int, encoded: list[str], settings: ReadSettings
+) -> Iterator[Record | Reject]:
     try:
         rows: list[dict[str, Any]] = batch.to_pylist(maps_as_pydicts="lossy")
-        for field in batch.schema:
-            # Impala and old Spark store strings as bytes.
-            if fold(field.name) in texts and field.type in (pa.binary(), pa.large_binary()):
-                for row in rows:
-                    if row[field.name] is not None:
-                        row[field.name] = row[field.name].decode(settings.encoding)
+        for name in encoded:
+            for row in rows:
+                if row[name] is not None:
+                    row[name] = row[name].decode(settings.encoding)
     except (ValueError, OverflowError) as error:
         if batch.num_rows > 1:
             for index in range(batch.num_rows):
-                yield from _records(batch.slice(index, 1), start + index, settings)
+                yield from _records(batch.slice(index, 1), start + index, encoded, settings)
         elif isinstance(error, UnicodeError):
             yield reject(start, undecodable(settings))
         else:
