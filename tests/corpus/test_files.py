@@ -4,12 +4,16 @@ import gzip
 import io
 import lzma
 import random
+import tracemalloc
 import zlib
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from clozetag.corpus.listing import list_sources
+from clozetag.corpus.reading import read_source
+from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import UsageError
 
 COMPRESSORS = {
@@ -42,7 +46,7 @@ def test_every_format_and_compression(read, suffix, compression):
     assert row.doc_id.endswith(f"/a.txt{compression}") if suffix == ".txt" else row.doc_id == "01"
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
 @pytest.mark.parametrize("suffix", TEXTS)
 def test_another_encoding_is_named_then_read(read, suffix, encoding):
     data = TEXTS[suffix].encode(encoding)
@@ -111,3 +115,64 @@ def test_a_damaged_row_group_spares_the_others(read):
     *rows, reject = read("a.parquet", bytes(data)).items
     assert [(row.position, row.text) for row in rows] == [(1, "a"), (2, "b"), (5, "e"), (6, "f")]
     assert reject.ends_source
+
+
+def repeated(text, times, after=0):
+    """A dictionary array of short texts, then one long text many times."""
+    return pa.DictionaryArray.from_arrays([0] * after + [1] * times, ["Hi.", text])
+
+
+LONG = "Floods hit Kenya. " * 30_000
+EXPANDING = {
+    "dictionary": lambda: parquet({"text": repeated(LONG, 200)}, store_schema=False),
+    "after short rows": lambda: parquet({"text": repeated(LONG, 200, after=3000)}, store_schema=False),
+    "categorical": lambda: parquet({"text": repeated(LONG, 200, after=3000)}),
+    "prefixes": lambda: parquet(
+        {"text": pa.chunked_array([[LONG]] * 200)}, use_dictionary=False, column_encoding="DELTA_BYTE_ARRAY"
+    ),
+    "nested": lambda: parquet(
+        {"story": pa.StructArray.from_arrays([repeated(LONG, 200)], ["text"])}, store_schema=False
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", EXPANDING)
+def test_parquet_that_expands_is_read_a_few_rows_at_a_time(tmp_path, kind):
+    (tmp_path / "a.parquet").write_bytes(EXPANDING[kind]())
+    settings = ReadSettings(text_field="story.text" if kind == "nested" else "text")
+    (source,) = list_sources([str(tmp_path)], settings).sources
+    long, arrow_peak, before = 0, 0, pa.total_allocated_bytes()
+    tracemalloc.start()
+    for position, row in enumerate(read_source(source, settings), 1):
+        assert row.position == position
+        long += row.text == LONG
+        arrow_peak = max(arrow_peak, pa.total_allocated_bytes() - before)
+    python_peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert long == 200
+    assert arrow_peak + python_peak < 60 * len(LONG)
+
+
+def test_parquet_rows_held_for_a_missing_field_are_few(tmp_path, read_input):
+    (tmp_path / "a.parquet").write_bytes(EXPANDING["nested"]())
+    tracemalloc.start()
+    with pytest.raises(UsageError, match=r"no field 'story\.body'"):
+        read_input(tmp_path / "a.parquet", text_field="story.body", max_document_chars=2 * len(LONG))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 60 * len(LONG)
+
+
+@pytest.mark.parametrize("setting", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+@pytest.mark.parametrize("name", [*TEXTS, ".json", ".csv.gz"])
+def test_a_byte_order_mark_settles_the_encoding(read, name, encoding, setting):
+    text = f"[\n{TEXTS['.jsonl']}]" if name == ".json" else TEXTS[name.removesuffix(".gz")]
+    data = f"\ufeff{text}".encode(encoding)
+    (row,) = read(f"a{name}", gzip.compress(data) if name.endswith(".gz") else data, encoding=setting).items
+    assert row.text == "Tromsø\r\nfroze."
+
+
+def test_bad_bytes_are_blamed_on_the_marked_encoding(read):
+    reject, row = read("a.csv", "id,text\n1,\ud83d!\n2,Hi.\n".encode("utf-16", "surrogatepass")).items
+    assert "not valid utf-16" in reject.reason and row.text == "Hi."

@@ -87,12 +87,6 @@ def test_a_wrong_field_lists_those_found(read, setting):
         read("a.jsonl", lines({"text": "Hi.", "meta": {"lang": "en"}}) * 3, **{setting: "nope"})
 
 
-@pytest.mark.parametrize("indent", [None, 2])
-def test_a_json_array_is_one_reject(read, indent):
-    (reject,) = read("a.json", json.dumps([{"text": "Hi."}] * 3, indent=indent)).items
-    assert reject.ends_source and "not JSON Lines" in reject.reason
-
-
 def test_a_file_that_stops_within_a_row_is_damaged(read):
     row, reject = read("a.jsonl", '{"text": "Whole."}\n{"text": "Hal').items
     assert row.text == "Whole." and reject.ends_source

@@ -92,6 +92,19 @@ def test_a_table(imported, head, separator, encoding):
     assert imported(content, events=("acquisition",), encoding=encoding.removesuffix("-sig")) == EXAMPLES
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "text\ttype\tphrase\r\nTromsø froze\tplace\tTromsø\r\n",
+        "Tromsø B-place\r\nfroze O\r\n",
+        '{"text": "Tromsø froze", "label": [[0, 6, "place"]]}',
+    ],
+)
+def test_a_byte_order_mark_settles_the_encoding(imported, content, encoding):
+    assert imported(content.encode(encoding)) == [{"text": "Tromsø froze", "entities": [("place", "Tromsø")]}]
+
+
 def test_a_table_is_not_taken_for_conll(imported):
     content = "text,type,phrase\nToday I left,move,left\nThen I came,move,came\nSo I went,move,went\n"
     assert len(imported(content)) == 3

@@ -34,6 +34,7 @@ class Cause(enum.Enum):
     DAMAGED = "damaged-file", "the file could not be read to its end: {error}; mend it, or copy it again"
     CUT_IN_ROW = "cut-short", "the file ends in the middle of a row ({reason})"
     CUT_IN_CELL = "cut-short", "the file ends within a quoted cell, so it may be cut short ({reason})"
+    CUT_IN_JSON = "cut-short", "the file ends within a JSON value, on line {line}; copy it again, or mend it"
     EMPTIED = (
         "emptied-file",
         "the file holds no document now, so those that it held are kept as they were; "
@@ -47,13 +48,18 @@ class Cause(enum.Enum):
     TOO_LONG = "too-long", "longer than {limit:,} characters; split it, or raise `max_document_chars`"
 
     # JSON
-    NOT_JSON_LINES = (
+    JSON_LAYOUT = (
         "json-layout",
-        "the file is JSON, but not JSON Lines; "
-        "write one JSON object a line, as `jq -c '.[]'` does for an array and `jq -c .` for objects",
+        "the file is one JSON table, and not a list of objects; save it from pandas with "
+        "`orient=\"records\", lines=True`, or take the rows out of it, as with `jq -c '.data[]'`",
     )
-    BAD_JSON = "invalid-json", "not valid JSON: {error} at column {column}; mend the line"
-    TRAILING_COMMA = "invalid-json", "not valid JSON: a comma before column {column}; remove it"
+    BAD_JSON_FILE = (
+        "invalid-json",
+        "not valid JSON from line {line}, column {column}, so the rest is not read; "
+        "mend the commas, quotes or brackets there",
+    )
+    BAD_JSON = "invalid-json", "not valid JSON: {error} at {place}; mend the line"
+    TRAILING_COMMA = "invalid-json", "not valid JSON: a comma before {place}; remove it"
     COMMENT = "invalid-json", "a comment or a code fence, which JSON Lines cannot hold; remove it"
     EXTRA_JSON = "invalid-json", "more follows the JSON value, at column {column}; write one object a line"
     NOT_AN_OBJECT = "not-an-object", 'not a JSON object; write the row as {{"id": …, "text": …}}'
@@ -66,6 +72,10 @@ class Cause(enum.Enum):
         "cell-count",
         "{cells:d} cells, but the header has {width}; "
         "put quotes around a cell that holds the separator or a line break",
+    )
+    BROKEN_ROW = (
+        "line-break",
+        "a row is broken over these lines; put quotes around a cell that holds a line break",
     )
     BAD_QUOTE = (
         "quotes",
@@ -129,7 +139,10 @@ class Cause(enum.Enum):
 
 
 # Wordings that only stored folders hold.
-_RETIRED = [("too-many-mentions", "its mentions with their sentences come to over {limit} characters;")]
+_RETIRED = [
+    ("json-layout", "the file is JSON, but not JSON Lines;"),
+    ("too-many-mentions", "its mentions with their sentences come to over {limit} characters;"),
+]
 
 
 def _pattern(template: str) -> re.Pattern[str]:

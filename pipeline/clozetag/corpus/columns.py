@@ -3,35 +3,52 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+from clozetag.corpus.backslashes import doubled_quotes
 from clozetag.corpus.causes import Cause
-from clozetag.corpus.fields import Record, fold
+from clozetag.corpus.fields import Record, fold, used_fields
 from clozetag.corpus.header import Header
-from clozetag.corpus.lines import BOM, reject, well_formed
+from clozetag.corpus.lines import reject, well_formed
 from clozetag.corpus.records import Reject
 from clozetag.corpus.settings import ReadSettings
 from clozetag.corpus.tab_quotes import TabQuotes
+from clozetag.settings.byte_order import BOM
 
 _DIGIT = re.compile(r"\d")
 
 
+class Split(NamedTuple):
+    """The cells of a line, or of the lines that quotes join."""
+
+    position: int
+    last_line: int
+    cells: list[str]
+    raw: str
+    bad_quote: bool = False
+
+
 class Columns:
     def __init__(self, header: Header, settings: ReadSettings) -> None:
-        self._header, self._names, self._width = header, header.names, len(header.names)
+        self._header, self._names, self.width = header, header.names, len(header.names)
+        self.separator = header.separator
         self._quoting: Any = csv.QUOTE_NONE if settings.quotes == "literal" else csv.QUOTE_MINIMAL
         self.quotes_may_be_text = header.separator == "\t" and settings.quotes == "auto"
         """Spreadsheets quote the cells of a TSV file, but most programs write them as they are."""
         folded, texts = list(map(fold, header.names)), set(map(fold, settings.text_field))
-        self._last_text = max(index for index, name in enumerate(folded) if name in texts)
+        self.texts = [index for index, name in enumerate(folded) if name in texts]
+        self._last_text = self.texts[-1]
+        self.uses_last = folded[-1] in map(fold, used_fields(settings))
+        self.backslashes = False
+        """The file escapes a quote as \\", as Spark does."""
         id_name = fold(settings.id_field or "id")
-        self._id = folded.index(id_name) if id_name in folded else None
+        self.id_column = folded.index(id_name) if id_name in folded else None
         # The column whose look tells a row from a line of prose.
         others = (index for index, name in enumerate(folded) if name not in texts)
-        self._key = next(others, None) if self._id is None else self._id
+        self._key = next(others, None) if self.id_column is None else self.id_column
         self._tab_quotes = None
         if self.quotes_may_be_text and not header.quoted:
-            self._tab_quotes = TabQuotes([index for index, name in enumerate(folded) if name in texts])
+            self._tab_quotes = TabQuotes(self.texts)
         self._last_whole: list[str] | None = None
 
     def reader(self, lines: Iterable[str], *, strict: bool = True) -> Iterator[list[str]]:
@@ -44,18 +61,25 @@ class Columns:
             strict=strict,
         )
 
-    def start_over(self) -> None:
-        """Keeps what the rows so far have shown of the file's quotes."""
-        self._last_whole = None
+    def may_use_backslashes(self, lines: Sequence[str]) -> bool:
+        if self.backslashes or self._quoting == csv.QUOTE_NONE:
+            return False
+        return not (self._tab_quotes and self._tab_quotes.never_quotes) and any(
+            '\\"' in line for line in lines
+        )
+
+    def use_backslashes(self) -> None:
+        self.backslashes, self.quotes_may_be_text, self._tab_quotes = True, False, None
 
     def fits(self, cells: list[str]) -> bool:
-        if len(cells) >= self._width:
-            return len(cells) == self._width or not "".join(cells[self._width :]).strip()
+        if len(cells) >= self.width:
+            return len(cells) == self.width or not "".join(cells[self.width :]).strip()
         # Some programs drop empty cells at the end. The rest of a text that broke its line is short too.
         return len(cells) > self._last_text and self._akin(cells, self._last_whole or cells)
 
-    def record(self, position: int, cells: list[str], raw: str) -> Record | Reject | None:
+    def split(self, position: int, cells: list[str], lines: Sequence[str]) -> Split | None:
         """None for an empty row, and for the header again, as in files joined with `cat`."""
+        raw = "".join(lines)
         if self._tab_quotes and cells:
             cells = self._tab_quotes.cells(cells, self._plain(raw))
         if self._header.padded:
@@ -64,28 +88,38 @@ class Columns:
             return None
         if cells[0].lstrip(BOM) == self._names[0] and list(map(str.strip, cells[1:])) == self._names[1:]:
             return None
-        if len(cells) == self._width:
+        return Split(position, position + len(lines) - 1, cells, raw)
+
+    def record(self, row: Split) -> Record | Reject:
+        position, _, cells, raw, bad_quote = row
+        if bad_quote:
+            return reject(position, Cause.BAD_QUOTE.reason(), raw, self.doc_id(raw))
+        if len(cells) == self.width:
             self._last_whole = cells
         elif not self.fits(cells):
-            reason = Cause.CELL_COUNT.reason(cells=len(cells), width=self._width)
+            reason = Cause.CELL_COUNT.reason(cells=len(cells), width=self.width)
             return reject(position, reason, raw, self.doc_id(raw) if len(cells) > 1 else None)
         return Record(position, dict(zip(self._names, cells, strict=False)), raw)
 
-    def line_by_line(self, lines: Sequence[str], start: int) -> Iterator[Record | Reject]:
+    def line_by_line(self, lines: Sequence[str], start: int) -> Iterator[Split]:
         """Takes each line as a row, so that a quote can spoil no line but its own."""
         for position, line in enumerate(lines, start):
-            cells = self._alone(line)
+            cells = self._alone(doubled_quotes(line, self.separator) if self.backslashes else line)
             if cells is None:
-                yield reject(position, Cause.BAD_QUOTE.reason(), line, self.doc_id(line))
-            elif record := self.record(position, cells, line):
-                yield record
+                yield Split(position, position, self._plain(line), line, bad_quote=True)
+            elif row := self.split(position, cells, [line]):
+                yield row
+
+    def ends_quoted(self, row: Split) -> bool:
+        """Whether quotes enclose its last cell, which then cannot go on in the next line."""
+        return row.raw.rstrip().endswith('"') and row.cells[-1] != self._plain(row.raw)[-1]
 
     def doc_id(self, line: str) -> str | None:
         """The id of a broken row, where no text comes before it to shift the cells."""
         cells = self._plain(line)
-        if self._id is None or self._id > self._last_text or self._id >= len(cells) - 1:
+        if self.id_column is None or self.id_column > self._last_text or self.id_column >= len(cells) - 1:
             return None
-        return well_formed(cells[self._id].strip('" ')) or None
+        return well_formed(cells[self.id_column].strip('" ')) or None
 
     def opens_quote(self, line: str) -> bool:
         return self._quoting != csv.QUOTE_NONE and any(c.lstrip().startswith('"') for c in self._plain(line))
@@ -107,12 +141,12 @@ class Columns:
         first = self._plain(lines[0])
         for line in filter(str.strip, lines[1:]):
             cells = self._plain(line)
-            if len(first) < self._width or len(cells) != self._width or not self._akin(cells, first):
+            if len(first) < self.width or len(cells) != self.width or not self._akin(cells, first):
                 return False
             key = cells[self._key]
             numbered = _DIGIT.search(key) and abs(len(key) - len(first[self._key])) <= 1
             prose = not self._header.spaced and any(cell.startswith(" ") for cell in cells)
-            if not self.quotes_may_be_text and (prose or not (numbered or len(lines) + self._width > 4)):
+            if not self.quotes_may_be_text and (prose or not (numbered or len(lines) + self.width > 4)):
                 return False
         return True
 
@@ -122,25 +156,27 @@ class Columns:
         except csv.Error:
             pass
         # Spaces after a closing quote are no part of the cell.
-        mark = re.escape(self._header.separator)
+        mark = re.escape(self.separator)
         cell = rf' *(?:"(?:[^"]|"")*+"|[^"{mark}]*+) *+'
         if re.fullmatch(rf"{cell}(?:{mark}{cell})*+", line.rstrip("\r\n")):
             quoted = re.sub(r'("(?:[^"]|"")*+") *', r"\1", line)
             return next(self.reader([quoted], strict=False))
         cells = self._plain(line)
-        if self.quotes_may_be_text and not (self._id is not None and '"' in "".join(cells[self._id :][:1])):
+        if self.quotes_may_be_text and not (
+            self.id_column is not None and '"' in "".join(cells[self.id_column :][:1])
+        ):
             return cells
         return None
 
     def _plain(self, line: str) -> list[str]:
-        return line.rstrip("\r\n").split(self._header.separator)
+        return line.rstrip("\r\n").split(self.separator)
 
     def _akin(self, cells: list[str], known: list[str]) -> bool:
         """Whether the key cells are alike: both with or without digits, and with or without spaces."""
         if self._key is None:
             return True
         # A text before the key may hold separators, so the key is then counted from the end.
-        index = self._key if self._key < self._last_text else self._key - self._width
+        index = self._key if self._key < self._last_text else self._key - self.width
         try:
             pair = cells[index].strip(), known[index].strip()
         except IndexError:

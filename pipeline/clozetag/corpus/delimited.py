@@ -4,22 +4,25 @@ import csv
 from collections import deque
 from collections.abc import Generator, Iterator
 from itertools import chain
-from typing import IO
 
+from clozetag.corpus.backslashes import doubled_quotes
+from clozetag.corpus.broken_rows import RowJoiner
 from clozetag.corpus.causes import Cause
-from clozetag.corpus.columns import Columns
+from clozetag.corpus.columns import Columns, Split
 from clozetag.corpus.fields import Record
+from clozetag.corpus.footers import without_footers
 from clozetag.corpus.header import SEARCHED_LINES, find_header
-from clozetag.corpus.lines import LongLine, UnreadableError, read_lines, reject, too_long
+from clozetag.corpus.lines import LongLine, Peeked, UnreadableError, read_lines, reject, too_long
 from clozetag.corpus.records import Reject
 from clozetag.corpus.settings import ReadSettings
+from clozetag.corpus.shapes import Shapes
 
-# What these lines of a TSV file show of its quotes holds from its first row.
+# What these lines show of a file's quotes and cells holds from its first row.
 LOOKAHEAD_LINES = 1000
 _EMPTY_ROW = ',;"\t\r\n '
 
 
-def read_delimited(stream: IO[bytes], source: str, settings: ReadSettings) -> Iterator[Record | Reject]:
+def read_delimited(stream: Peeked, source: str, settings: ReadSettings) -> Iterator[Record | Reject]:
     csv.field_size_limit(2**31 - 1)  # It is 128 KiB, for the whole process. `_Feed` applies our limit.
     lines = read_lines(stream, settings)
     head: list[str] = []
@@ -35,10 +38,13 @@ def read_delimited(stream: IO[bytes], source: str, settings: ReadSettings) -> It
     if any(line.strip(_EMPTY_ROW) for line in head[:SEARCHED_LINES]):
         header = find_header(head[:SEARCHED_LINES], source, settings)
         columns, rows, limit = Columns(header, settings), head[header.line :], settings.max_document_chars
-        if columns.quotes_may_be_text:
-            deque(_rows(_Feed(rows, iter(()), None, limit), 0, columns, settings), maxlen=0)
-            columns.start_over()
-        yield from _rows(_Feed(rows, lines, damage, limit), header.line + 1, columns, settings)
+        sample = _rows(_Feed(rows, iter(()), None, limit, columns), 0, columns, settings)
+        shapes = Shapes(
+            columns, [row.cells for row in sample if isinstance(row, Split) and not row.bad_quote]
+        )
+        splits = _rows(_Feed(rows, lines, damage, limit, columns), header.line + 1, columns, settings)
+        joiner = RowJoiner(columns, shapes, trusting=settings.quotes == "standard")
+        yield from joiner.records(without_footers(splits, columns, shapes))
     elif damage:
         raise damage
     elif any(line.strip(_EMPTY_ROW) for line in chain(head, lines)):
@@ -52,14 +58,21 @@ class _TooLongError(Exception):
 class _Feed:
     """Gives lines to the csv module, and remembers those of the current row."""
 
-    def __init__(self, head: list[str], rest: Iterator[str], damage: Exception | None, limit: int) -> None:
+    def __init__(
+        self, head: list[str], rest: Iterator[str], damage: Exception | None, limit: int, columns: Columns
+    ) -> None:
         self.waiting, self._rest, self._damage, self._limit = deque(head), rest, damage, limit
         self.taken: list[str] = []
         self.ended = False
-        self._size = 0
+        self.backslashes = columns.backslashes
+        self._size, self._separator = 0, columns.separator
 
     def start_row(self) -> None:
         self.taken, self._size, self.ended = [], 0, False
+
+    def restart_row(self) -> None:
+        self.waiting.extendleft(reversed(self.taken))
+        self.start_row()
 
     def next_line(self) -> str:
         """Empty at the end."""
@@ -80,33 +93,62 @@ class _Feed:
         self._size += len(line)
         if self._size > self._limit + 2 or type(line) is LongLine:
             raise _TooLongError
+        if self.backslashes:  # The csv module asks for a row's second line only from within quotes.
+            return doubled_quotes(line, self._separator, within=len(self.taken) > 1)
         return line
 
 
-def _rows(feed: _Feed, position: int, columns: Columns, settings: ReadSettings) -> Iterator[Record | Reject]:
+def _rows(feed: _Feed, position: int, columns: Columns, settings: ReadSettings) -> Iterator[Split | Reject]:
     reader = columns.reader(feed)
     while True:
         feed.start_row()
-        try:
-            cells = next(reader, None)
-        except (csv.Error, _TooLongError) as error:
-            long = isinstance(error, _TooLongError)
-            position += yield from _recover(feed, position, columns, settings, long=long)
-            continue
+        cells = _next_row(reader)
+        if not _is_whole(cells, columns) and columns.may_use_backslashes(feed.taken):
+            cells = _with_backslashes(reader, feed, columns)
         if cells is None:
             return
         lines = feed.taken
-        if len(lines) > 1 and not columns.fits(cells) and columns.rows_follow(lines):
-            position += yield from _recover(feed, position, columns, settings, long=False)
+        if isinstance(cells, Exception) or (
+            len(lines) > 1 and not columns.fits(cells) and columns.rows_follow(lines)
+        ):
+            position += yield from _recover(
+                feed, position, columns, settings, long=isinstance(cells, _TooLongError)
+            )
             continue
         if len(lines) > 1 and settings.quotes == "auto" and columns.are_rows(lines):
             yield from _between_stray_quotes(lines, position, columns)
-        elif record := columns.record(position, cells, "".join(lines)):
-            yield record
+        elif row := columns.split(position, cells, lines):
+            yield row
         position += len(lines)
 
 
-def _between_stray_quotes(lines: list[str], position: int, columns: Columns) -> Iterator[Record | Reject]:
+def _next_row(reader: Iterator[list[str]]) -> list[str] | Exception | None:
+    try:
+        return next(reader, None)
+    except (csv.Error, _TooLongError) as error:
+        return error
+
+
+def _is_whole(cells: list[str] | Exception | None, columns: Columns) -> bool:
+    return isinstance(cells, list) and len(cells) == columns.width
+
+
+def _with_backslashes(
+    reader: Iterator[list[str]], feed: _Feed, columns: Columns
+) -> list[str] | Exception | None:
+    """Reads a malformed row again. If backslashes as escapes make it whole, they are so from here on."""
+    feed.restart_row()
+    feed.backslashes = True
+    cells = _next_row(reader)
+    if _is_whole(cells, columns) and any('\\"' in line for line in feed.taken):
+        columns.use_backslashes()
+        return cells
+    feed.restart_row()
+    feed.backslashes = False
+    return _next_row(reader)
+
+
+def _between_stray_quotes(lines: list[str], position: int, columns: Columns) -> Iterator[Split | Reject]:
     """Two stray quotes make one well-formed cell of all the rows between them."""
     if columns.quotes_may_be_text:
         yield from columns.line_by_line(lines, position)
@@ -117,7 +159,7 @@ def _between_stray_quotes(lines: list[str], position: int, columns: Columns) -> 
 
 def _recover(
     feed: _Feed, position: int, columns: Columns, settings: ReadSettings, *, long: bool
-) -> Generator[Record | Reject, None, int]:
+) -> Generator[Split | Reject, None, int]:
     """Reads on after a row that did not parse. Returns how many lines it used."""
     lines, first = feed.taken, feed.taken[0]
     if len(lines) > 1 and columns.rows_follow(lines):

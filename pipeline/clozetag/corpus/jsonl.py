@@ -1,30 +1,38 @@
-"""JSON Lines."""
+"""JSON: an object a line, an array of objects, or indented objects one after another."""
 
 import json
 import re
 from collections.abc import Iterator
-from typing import IO, Any
+from itertools import chain
+from typing import Any
 
 from clozetag.corpus.causes import Cause
-from clozetag.corpus.fields import Number, Record, RowError
+from clozetag.corpus.fields import ABSENT, Number, Record, RowError, lookup
+from clozetag.corpus.json_values import Value, json_values
 from clozetag.corpus.lines import (
     BAD_BYTE,
-    BOM,
     LongLine,
+    Peeked,
     UnreadableError,
+    read_chunks,
     read_lines,
     reject,
     too_long,
     undecodable,
+    without_bom,
 )
 from clozetag.corpus.records import Reject
 from clozetag.corpus.settings import ReadSettings
+from clozetag.settings.byte_order import BOM
 
 MAX_NESTING = 100
 
 _TOO_DEEP = Cause.TOO_DEEP.reason(limit=MAX_NESTING)
-_WHOLE_FILE_JSON = re.compile(r"\s*(?:[\[{]\s*$|\[\s*\{)")
-_ROW = re.compile(r"\{.*\}\s*")
+_ARRAY = re.compile(r'\s*+\[\s*+(?:[\[\]{"]|null|\Z)')
+_ODD_FIRST_LINE = re.compile(r"\s*+\[[^\r\n]*\][ \t]*+[\r\n]\s*+\{")
+_INDENTED = re.compile(r'\s*+\{(?:[^\r\n]*[\[{,])?[ \t]*+[\r\n]\s*+["}]')
+_LIST_OF_LISTS = re.compile(r"\s*+\[\s*+\[")
+_TABLE_START = re.compile(r'\s*+\{\s*+"[^"]*+"\s*+:\s*+[\[{]')
 _LEADING_ID = re.compile(r'\s*\{\s*"([^"\\]*)"\s*:\s*(?:"([^"\\\udcff]+)"|(\d+)\s*,)')
 # Python and pandas write NaN for a missing value. `strict=False` lets a typed tab stand in a string.
 _decode = json.JSONDecoder(
@@ -32,49 +40,88 @@ _decode = json.JSONDecoder(
 ).raw_decode
 
 
-def read_jsonl(stream: IO[bytes], settings: ReadSettings) -> Iterator[Record | Reject]:
-    lines = enumerate(read_lines(stream, settings), 1)
-    waiting: list[tuple[int, str]] = []
-    first = True
-    while pair := waiting.pop() if waiting else next(lines, None):
-        position, line = pair
+def read_json(stream: Peeked, settings: ReadSettings) -> Iterator[Record | Reject]:
+    start = without_bom(stream.start.decode(settings.encoding, "replace"), settings)
+    is_array = _ARRAY.match(start) and not _ODD_FIRST_LINE.match(start)
+    if is_array and _LIST_OF_LISTS.match(start):
+        raise UnreadableError(Cause.JSON_LAYOUT.reason())
+    rows = (_whole_file if is_array or _INDENTED.match(start) else _lines)(stream, settings)
+    first = next(rows, None)
+    if first and not is_array and _is_table(first, settings):
+        if (second := next(rows, None)) is None:
+            raise UnreadableError(Cause.JSON_LAYOUT.reason())
+        rows = chain([second], rows)
+    yield from chain([first] if first else [], rows)
+
+
+def _lines(stream: Peeked, settings: ReadSettings) -> Iterator[Record | Reject]:
+    for position, line in enumerate(read_lines(stream, settings), 1):
         try:
             if type(line) is LongLine:
                 raise RowError(too_long(settings))
             # Files joined with `cat` keep their byte-order marks, and DOS tools end a file with Ctrl-Z.
-            if not (content := line.strip().strip(BOM + "\x1a")):
-                continue
-            yield Record(position, _parse(content), line)
+            if content := line.strip().strip(BOM + "\x1a"):
+                yield Record(position, _parse(content), line)
         except RowError as error:
-            if first and _WHOLE_FILE_JSON.match(line):
-                # One odd first row is only a reject: the next line tells.
-                following = next((pair for pair in lines if pair[1].strip()), None)
-                if following is None or not _ROW.fullmatch(following[1]):
-                    raise UnreadableError(Cause.NOT_JSON_LINES.reason()) from None
-                waiting.append(following)
-            reason = undecodable(settings) if BAD_BYTE in line else error.reason
             # A file that stops within a row is still being written, or was cut: rows may be missing.
             cut = isinstance(error, _SyntaxError) and line[-1] not in "\r\n" and content[0] == "{"
-            if cut:
-                reason = Cause.CUT_IN_ROW.reason(reason=reason)
-            yield reject(position, reason, line, _leading_id(line, settings), ends_source=cut)
-        first = False
+            yield _reject(position, error, line, settings, cut=cut)
+
+
+def _whole_file(stream: Peeked, settings: ReadSettings) -> Iterator[Record | Reject]:
+    """A position counts rows, as they may all be on one line."""
+    values = json_values(read_chunks(stream, settings), settings.max_document_chars)
+    for position, value in enumerate(values, 1):
+        try:
+            if type(value.text) is LongLine:
+                raise RowError(too_long(settings))
+            yield Record(position, _parse(value.text, value), value.text)
+        except RowError as error:
+            yield _reject(position, error, value.text, settings)
+
+
+def _reject(position: int, error: RowError, raw: str, settings: ReadSettings, *, cut: bool = False) -> Reject:
+    reason = undecodable(settings) if BAD_BYTE in raw else error.reason
+    if cut:
+        reason = Cause.CUT_IN_ROW.reason(reason=reason)
+    return reject(position, reason, raw, _leading_id(raw, settings), ends_source=cut)
+
+
+def _is_table(row: Record | Reject, settings: ReadSettings) -> bool:
+    """Whether one object holds many rows, as pandas and web services write them."""
+    if isinstance(row, Reject):
+        return row.reason == too_long(settings) and bool(_TABLE_START.match(row.excerpt))
+    values, name = row.values, settings.text_field[0]
+    try:
+        if any(isinstance(lookup(values, field), str) for field in settings.text_field):
+            return False
+        if (column := lookup(values, name)) is not ABSENT:
+            return isinstance(column, dict | list) and all(type(v) is type(column) for v in values.values())
+        listed = [value[0] for value in values.values() if isinstance(value, list) and value]
+        indexed = [value for key, value in values.items() if len(values) > 1 or key.isdigit()]
+        return (
+            {"columns", "data"} <= values.keys()
+            or any(lookup(value, name) is not ABSENT for value in listed)
+            or (bool(indexed) and all(lookup(value, name) is not ABSENT for value in indexed))
+        )
+    except RowError:
+        return False
 
 
 class _SyntaxError(RowError):
     pass
 
 
-def _parse(content: str) -> dict[str, Any]:
+def _parse(content: str, origin: Value | None = None) -> dict[str, Any]:
     try:
         value, end = _decode(content)
     except json.JSONDecodeError as error:
         if content.startswith(("#", "//", "```")):
             raise RowError(Cause.COMMENT.reason()) from None
         if error.msg.startswith("Expecting property") and content[error.pos :].startswith("}"):
-            raise RowError(Cause.TRAILING_COMMA.reason(column=error.pos + 1)) from None
+            raise RowError(Cause.TRAILING_COMMA.reason(place=_place(error, origin))) from None
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
-        raise _SyntaxError(Cause.BAD_JSON.reason(error=cause, column=error.pos + 1)) from None
+        raise _SyntaxError(Cause.BAD_JSON.reason(error=cause, place=_place(error, origin))) from None
     except RecursionError:
         raise RowError(_TOO_DEEP) from None
     if end < len(content) and content[end:].strip() != ",":
@@ -84,6 +131,13 @@ def _parse(content: str) -> dict[str, Any]:
     if content.count("{") + content.count("[") > MAX_NESTING and _too_deep(value):
         raise RowError(_TOO_DEEP)
     return value
+
+
+def _place(error: json.JSONDecodeError, origin: Value | None) -> str:
+    if origin is None:
+        return f"column {error.colno}"
+    column = error.colno + (origin.column - 1 if error.lineno == 1 else 0)
+    return f"line {origin.line + error.lineno - 1}, column {column}"
 
 
 def _too_deep(value: Any) -> bool:

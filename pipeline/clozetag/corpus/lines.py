@@ -3,18 +3,19 @@
 import codecs
 import io
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, cast
 
 from clozetag.corpus.causes import Cause, Reason, RejectError
 from clozetag.corpus.records import Reject
 from clozetag.corpus.settings import ReadSettings
+from clozetag.settings.byte_order import BOM, marked_encoding
 
 BAD_BYTE = "\udcff"
 """Stands for bytes that did not decode. No decoder gives a lone surrogate for bytes that did."""
-BOM = "\ufeff"
 UNDECODABLE = Cause.UNDECODABLE.template.partition(" {")[0]
 """How the reason of every reject that `encoding` could mend begins."""
 EXCERPT_CHARS = 200
+CHUNK_BYTES = 1 << 16
 
 _MARK = "clozetag-mark"
 codecs.register_error(_MARK, lambda error: (BAD_BYTE, error.end))
@@ -31,14 +32,40 @@ class LongLine(str):
     """How many double quotes the whole line has."""
 
 
-def decoded(stream: IO[bytes], settings: ReadSettings) -> IO[str]:
-    return io.TextIOWrapper(stream, encoding=settings.encoding, errors=_MARK, newline="")
+class Peeked(io.BufferedIOBase):
+    """A stream whose start has been looked at. Unlike a buffer, it gives every byte before a break."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._read = getattr(stream, "read1", stream.read)
+        self._damage: Exception | None = None
+        self.start = b""
+        try:
+            while len(self.start) < CHUNK_BYTES and (piece := self._read(CHUNK_BYTES)):
+                self.start += piece
+        except Exception as error:
+            self._damage = error
+        self._unread = io.BytesIO(self.start)
+
+    def readable(self) -> bool:
+        return True
+
+    def read1(self, size: int = -1) -> bytes:
+        if piece := self._unread.read(size):
+            return piece
+        if self._damage:
+            raise self._damage
+        return self._read(size)
 
 
-def read_lines(stream: IO[bytes], settings: ReadSettings) -> Iterator[str]:
+def read_chunks(stream: Peeked, settings: ReadSettings) -> Iterator[str]:
+    """The text in pieces, none of them empty."""
+    return codecs.iterdecode(iter(lambda: stream.read1(CHUNK_BYTES), b""), settings.encoding, _MARK)
+
+
+def read_lines(stream: Peeked, settings: ReadSettings) -> Iterator[str]:
     """Lines keep their ends."""
     limit = settings.max_document_chars
-    readline = decoded(stream, settings).readline
+    readline = io.TextIOWrapper(cast(IO[bytes], stream), settings.encoding, _MARK, newline="").readline
     line = without_bom(readline(limit + 3), settings)
     while line:
         if len(line) > limit and len(line.rstrip("\r\n")) > limit:
@@ -49,6 +76,15 @@ def read_lines(stream: IO[bytes], settings: ReadSettings) -> Iterator[str]:
                 line.quotes += piece.count('"')
         yield line
         line = readline(limit + 3)
+
+
+def open_text(stream: IO[bytes], settings: ReadSettings) -> tuple[Peeked, ReadSettings]:
+    """The stream, and the settings for it: a byte-order mark overrides `encoding`."""
+    peeked = Peeked(stream)
+    encoding = marked_encoding(peeked.start, settings.encoding)
+    if encoding != settings.encoding:
+        settings = settings.model_copy(update={"encoding": encoding})
+    return peeked, settings
 
 
 def without_bom(start: str, settings: ReadSettings) -> str:

@@ -22,10 +22,12 @@ from clozetag.corpus.fields import (
     required_fields,
 )
 from clozetag.corpus.formats import DECOMPRESSORS, FORMATS, file_path, suffixes
-from clozetag.corpus.jsonl import read_jsonl
+from clozetag.corpus.jsonl import read_json
 from clozetag.corpus.lines import (
     BAD_BYTE,
-    decoded,
+    Peeked,
+    open_text,
+    read_chunks,
     reject,
     too_long,
     undecodable,
@@ -51,18 +53,20 @@ def read_source(source: Source, settings: ReadSettings, *, slowly: bool = False)
         with ExitStack() as stack:
             date = folder_date(file_path(source.url), settings.date_order)
             stream = _open(source, compression, stack, seekable=kind == "parquet", slowly=slowly)
-            if kind == "txt":
-                yield _text_file(stream, source, date, settings)
-                return
-            maker = stack.enter_context(closing(RowMaker(settings, date)))
-            if kind == "jsonl":
-                records = read_jsonl(stream, settings)
-            elif kind == "parquet":
+            if kind == "parquet":
                 from clozetag.corpus.parquet import read_parquet
 
                 records = read_parquet(stream, source.name, settings)
             else:
-                records = read_delimited(stream, source.name, settings)
+                text, settings = open_text(stream, settings)
+                if kind == "txt":
+                    yield _text_file(text, source, date, settings)
+                    return
+                if kind == "jsonl":
+                    records = read_json(text, settings)
+                else:
+                    records = read_delimited(text, source.name, settings)
+            maker = stack.enter_context(closing(RowMaker(settings, date)))
             for record in (
                 _with_fields(records, source, settings) if kind in ("jsonl", "parquet") else records
             ):
@@ -104,10 +108,10 @@ def _copy(stream: IO[bytes], stack: ExitStack, *, whole: bool = True) -> IO[byte
 
 
 def _text_file(
-    stream: IO[bytes], source: Source, date: datetime.date | None, settings: ReadSettings
+    stream: Peeked, source: Source, date: datetime.date | None, settings: ReadSettings
 ) -> Row | Reject:
-    reader, pieces, size = decoded(stream, settings), [], 0
-    while size <= settings.max_document_chars + 1 and (piece := reader.read(1 << 16)):
+    chunks, pieces, size = read_chunks(stream, settings), [], 0
+    while size <= settings.max_document_chars + 1 and (piece := next(chunks, "")):
         pieces.append(piece)
         size += len(piece)
     text = without_bom("".join(pieces), settings)
@@ -131,7 +135,7 @@ def _with_fields(
             if isinstance(record, Record):
                 missing = {name: setting for name, setting in missing.items() if _lacks(record, name)}
                 found.update(dict.fromkeys(field_names(record.values) if missing else ()))
-                size += len(record.raw)
+                size += len(record.raw or str(record.values)) if missing else 0
             elif not held:
                 yield record
                 continue

@@ -13,7 +13,7 @@ class TabQuotes:
 
     def __init__(self, text_columns: Collection[int]) -> None:
         self._text_columns = text_columns
-        self._never_quotes = self._surely_quotes = False
+        self.never_quotes = self._surely_quotes = False
         self._bare: set[str] | None = None
         """The risky characters that texts without quotes have held. None until there has been such a text."""
 
@@ -27,7 +27,7 @@ class TabQuotes:
                 self._learn(cell)
             elif cell and column in self._text_columns:
                 self._bare = (self._bare or set()) | {mark for mark in _RISKY if mark in cell}
-        if self._never_quotes:
+        if self.never_quotes:
             return plain
         pairs = enumerate(zip(unquoted, plain, strict=True))
         return [whole if self._needs_no_quotes(column, inner) else inner for column, (inner, whole) in pairs]
@@ -36,7 +36,7 @@ class TabQuotes:
         if _QUOTED.fullmatch(cell):
             self._surely_quotes |= cell.count('"') > 2
         else:  # A program that quotes would have doubled them, unless this opens a cell of several lines.
-            self._never_quotes |= not cell.lstrip().startswith('"') or cell.count('"') % 2 == 0
+            self.never_quotes |= not cell.lstrip().startswith('"') or cell.count('"') % 2 == 0
 
     def _needs_no_quotes(self, column: int, text: str) -> bool:
         """Whether the file has left such a text bare, so that quotes around this one are its author's."""

@@ -18,6 +18,7 @@ from clozetag.importing.label_studio import holds_regions, read_label_studio
 from clozetag.importing.options import Format
 from clozetag.importing.prodigy import read_prodigy
 from clozetag.importing.sheets import NoHeaderError, read_table, read_workbook
+from clozetag.settings.byte_order import decode, error_line, marked_encoding
 
 # A comment or a code fence above the JSON is a mistake, but one for its reader to name.
 _JSON = re.compile(r"""(?:[\s\ufeff]|(?:#|//|```).*+)*+(?:\[\s*\]\s*\Z|(?:\[\s*)?\{\s*["'}])""")
@@ -55,11 +56,11 @@ def read_export(content: bytes, export: Export) -> Format:
 
 def _decoded(content: bytes, export: Export) -> str:
     try:
-        return content.decode(export.options.encoding)
+        return decode(content, export.options.encoding)
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
+        line, encoding = error_line(error), marked_encoding(content, export.options.encoding)
         raise UsageError(
-            f"{export.name}, line {line}: this is not {export.options.encoding} text. Unpack the file if it "
+            f"{export.name}, line {line}: this is not {encoding} text. Unpack the file if it "
             "is compressed, or give its --encoding, such as cp1252 or utf-16."
         ) from None
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from clozetag.corpus.delimited import read_delimited
 from clozetag.corpus.fields import MissingFieldError, Record
-from clozetag.corpus.lines import BAD_BYTE, UnreadableError
+from clozetag.corpus.lines import BAD_BYTE, UnreadableError, open_text
 from clozetag.corpus.records import Reject
 from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import UsageError
@@ -102,7 +102,8 @@ def _records(content: bytes, encoding: str, export: Export, exact: bool = False)
             quotes="standard" if exact else "auto",
         )
         try:
-            yield from read_delimited(io.BytesIO(content), export.name, settings)
+            stream, settings = open_text(io.BytesIO(content), settings)
+            yield from read_delimited(stream, export.name, settings)
         except MissingFieldError:
             continue
         except UnreadableError as error:
