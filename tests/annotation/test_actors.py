@@ -2,10 +2,14 @@
 
 import functools
 import os
+import pickle
 
+import pyarrow as pa
 import pytest
 
 import nights
+from clozetag.annotation import actor
+from clozetag.annotation.batches import Tagged
 from clozetag.annotation.capacity import plan_capacity
 from clozetag.annotation.pool import RayPool
 from clozetag.annotation.settings import AnnotateSettings
@@ -111,6 +115,14 @@ def test_asking_for_a_gpu_that_is_not_there_is_refused(corpus, out, model, pool)
     write_jsonl(corpus / "day.jsonl", {"a": "Ana waved."})
     with pytest.raises(UsageError, match="no GPU"):
         night(corpus, out, model, pool(), device="cuda")
+
+
+def test_an_actors_rows_are_copied_once_on_their_way_out():
+    tagged = Tagged(1, pa.table({"sentence": ["Ana waved. " * 50] * 10_000}))
+    before = pa.total_allocated_bytes()
+    block = actor._block(tagged)
+    assert pa.total_allocated_bytes() - before < tagged.rows.nbytes / 100
+    assert pickle.loads(block["result"][0].as_py()) == tagged
 
 
 def node(alive=True, **resources):

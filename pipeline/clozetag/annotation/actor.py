@@ -73,7 +73,7 @@ class TaggingActor:
             result = self._fault or self._process(batch)
         except ClozetagError as error:
             result = error
-        return pa.table({"result": pa.array([pickle.dumps(result)], pa.large_binary())})
+        return _block(result)
 
     def _process(self, batch: Batch) -> Tagged:
         began, rows = time.monotonic(), None
@@ -158,6 +158,13 @@ class TaggingActor:
         if read_manifest(folder).model_id != self._setup.model_id:
             raise ClozetagError(f"The model at {self._setup.folder} was replaced during the run. Run again.")
         return folder
+
+
+def _block(result: Tagged | ClozetagError) -> pa.Table:
+    """Copies the rows once, as one document's can be 250 MB. Protocol 5 pickles Arrow's buffers in place."""
+    data = pa.py_buffer(pickle.dumps(result, protocol=5))
+    offsets = pa.array([0, data.size], pa.int64()).buffers()[1]
+    return pa.table({"result": pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, data])})
 
 
 def _end_with(feed: Any, actor: Any) -> None:
