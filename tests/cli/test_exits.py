@@ -7,6 +7,7 @@ import pytest
 
 from clozetag.cli.exits import run_command
 from clozetag.errors import ClozetagError, UsageError
+from clozetag.reporting.terminal import warn
 
 
 def status_of(function):
@@ -34,15 +35,16 @@ def test_errors_become_a_message_and_a_status(capsys, error, status, traceback):
     assert ("Traceback" in shown.err) == traceback
 
 
-def test_only_our_own_warnings_are_shown(capsys):
+def test_only_our_own_warnings_are_shown(capsys, caplog, recwarn):
     def chatter():
         logging.getLogger("ray.data").error("theirs")
         warnings.warn("theirs", stacklevel=1)
-        logging.getLogger("clozetag.corpus").warning("ours")
+        warn("ours")
         return 3
 
     assert status_of(chatter) == 3
     assert capsys.readouterr().err == "Warning: ours\n"
+    assert not caplog.records and not recwarn.list
 
 
 def test_sigterm_unwinds():
@@ -52,6 +54,7 @@ def test_sigterm_unwinds():
         try:
             os.kill(os.getpid(), signal.SIGTERM)
         finally:
+            os.kill(os.getpid(), signal.SIGTERM)  # A second one does not interrupt the clean-up.
             unwound.append(True)
 
     assert status_of(work) == 143 and unwound

@@ -13,11 +13,11 @@ from clozetag.annotation.pool import RayPool
 from clozetag.annotation.progress import Progress
 from clozetag.annotation.settings import AnnotateSettings
 from clozetag.annotation.sources import check_fields
-from clozetag.annotation.stopping import stopping_on_sigterm
 from clozetag.annotation.summary import Summary, summarise
 from clozetag.cluster.paths import lasting_path
+from clozetag.cluster.sigterm import sigterm_raises
 from clozetag.corpus.listing import Listing, list_sources
-from clozetag.errors import UsageError
+from clozetag.errors import ClozetagError, UsageError
 from clozetag.model.references import ResolvedModel, resolve_model
 from clozetag.output import layout
 from clozetag.output.folder import Folder, check_ownership
@@ -35,7 +35,10 @@ def annotate(
     """Bring the output folder up to date with the inputs. `Summary.exit_status` says how well that went."""
     began, progress = time.monotonic(), progress or Progress()
     store = Store(lasting_path(settings.output, "output"))
-    with stopping_on_sigterm(), store.explaining_errors(), contextlib.ExitStack() as stack:
+    stopped = ClozetagError(
+        "Stopped by SIGTERM. What was tagged is saved: the same command goes on from there."
+    )
+    with sigterm_raises(stopped), store.explaining_errors(), contextlib.ExitStack() as stack:
         stack.callback(progress.close)
         check_ownership(store)
         folder = Folder(store)

@@ -7,16 +7,19 @@ import os
 import signal
 import sys
 import traceback
-import warnings
 from collections.abc import Callable, Iterator
 from typing import NoReturn
-from unittest import mock
 
 from rich.text import Text
 
+from clozetag.cluster.sigterm import sigterm_raises
 from clozetag.errors import ClozetagError
-from clozetag.reporting.terminal import DEBUG, err, plain, warn
+from clozetag.reporting.terminal import DEBUG, err, plain
 from clozetag.storage import redact
+
+
+class _Terminated(ClozetagError):
+    exit_status = 128 + signal.SIGTERM
 
 
 def run_command(function: Callable[[], object]) -> NoReturn:
@@ -27,7 +30,10 @@ def run_command(function: Callable[[], object]) -> NoReturn:
     # times slower, as they take the core from the thread that they wait for.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     try:
-        with contextlib.nullcontext() if os.environ.get(DEBUG) else _libraries_silenced(), _sigterm_unwinds():
+        with (
+            contextlib.nullcontext() if os.environ.get(DEBUG) else _libraries_silenced(),
+            sigterm_raises(_Terminated("Stopped by SIGTERM.")),
+        ):
             result = function()
             sys.stdout.flush()
     except KeyboardInterrupt:
@@ -53,36 +59,14 @@ def _fail(message: str, status: int) -> NoReturn:
 def _libraries_silenced() -> Iterator[None]:
     """Whatever ends a command arrives as an exception, so their logs only repeat it or distract.
 
-    Levels and filters would not do: Ray, MLflow and transformers set their own when they are imported.
+    Levels would not do: Ray, MLflow and transformers set their own when they are imported. clozetag's own
+    warnings go through `terminal.warn`, and not through `logging`.
     """
-
-    def show_ours(_: logging.Logger, record: logging.LogRecord) -> None:
-        if record.name.startswith("clozetag") and record.levelno >= logging.WARNING:
-            warn(redact(record.getMessage()))
-
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    with (
-        mock.patch.object(logging.Logger, "callHandlers", show_ours),
-        mock.patch.object(warnings, "showwarning", lambda *_, **__: None),
-    ):
-        yield
-
-
-@contextlib.contextmanager
-def _sigterm_unwinds() -> Iterator[None]:
-    """So that a scheduler's stop frees the lease, ends Ray and closes the MLflow run."""
-    received = []
-
-    def interrupt(number: int, _: object) -> None:
-        received.append(number)
-        raise KeyboardInterrupt  # The one exception that Ray lets out of a wait unchanged.
-
-    previous = signal.signal(signal.SIGTERM, interrupt)
+    logging.captureWarnings(True)
+    logging.disable()
     try:
         yield
-    except (KeyboardInterrupt, SystemExit):
-        if received:
-            _fail("Stopped by SIGTERM.", 128 + signal.SIGTERM)
-        raise
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        logging.disable(logging.NOTSET)
+        logging.captureWarnings(False)
