@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from clozetag.cluster.embedded import embedded_ray
+from clozetag.errors import ClozetagError
 from clozetag.privacy import on_ec2
 
 # A network namespace of its own has no route out, so a probe that crept in would be seen and go nowhere.
@@ -30,7 +32,7 @@ def test_nothing_but_loopback_is_contacted_or_listened_on(tmp_path):
     # No switch is inherited: the product must set them all itself.
     done = subprocess.run(
         [*ISOLATE, *TRACE, CALLS, f"--output={trace}", sys.executable, driver],
-        env={"PATH": os.environ["PATH"], "HOME": str(home)},
+        env={"PATH": os.environ["PATH"], "PYTHONPATH": os.environ.get("PYTHONPATH", ""), "HOME": str(home)},
         capture_output=True,
         text=True,
     )
@@ -44,6 +46,13 @@ def test_nothing_but_loopback_is_contacted_or_listened_on(tmp_path):
     assert listening and listening <= LOOPBACK
     assert "htons(53)" not in sent  # A resolver on loopback would pass the question on.
     assert not (home / ".ray").exists()
+
+
+def test_an_unknown_ray_is_not_started(monkeypatch):
+    monkeypatch.setattr("ray.__version__", "2.610.0")
+    monkeypatch.setattr("ray.init", lambda **_: pytest.fail("It was started."))
+    with pytest.raises(ClozetagError, match=r"Ray 2\.610\.0 is installed.*pip install"), embedded_ray():
+        pass
 
 
 @pytest.mark.parametrize(

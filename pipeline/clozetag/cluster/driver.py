@@ -7,8 +7,8 @@ import signal
 import threading
 from collections.abc import Iterator
 from typing import Any
-from unittest import mock
 
+from clozetag.cluster.environment import environment
 from clozetag.reporting.terminal import DEBUG
 
 
@@ -44,7 +44,7 @@ def _restore(number: int, handler: Any) -> None:
 def _native_log_off() -> Iterator[None]:
     """Ray's C++ logs straight to standard error. It reads its level on starting, and announces it there."""
     with (
-        mock.patch.dict(os.environ, {"RAY_BACKEND_LOG_LEVEL": "fatal", **os.environ}),
+        environment({"RAY_BACKEND_LOG_LEVEL": "fatal", **os.environ}),
         open(os.devnull, "w") as null,
     ):
         stderr = os.dup(2)

@@ -1,7 +1,6 @@
 """A private Ray on this machine: loopback only, no probes, nothing left behind."""
 
 import contextlib
-import functools
 import os
 import secrets
 import subprocess
@@ -9,10 +8,11 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from unittest import mock
 
 from clozetag.cluster.cpus import usable_cpus
 from clozetag.cluster.driver import connected
+from clozetag.cluster.environment import environment
+from clozetag.cluster.ray_internals import minimal_node
 from clozetag.cluster.scratch import scratch_folder
 
 LOOPBACK_INTERFACE = "lo0" if sys.platform == "darwin" else "lo"
@@ -31,7 +31,7 @@ def embedded_ray() -> Iterator[None]:
             os.environ["RAY_TMPDIR"] = str(scratch)
             stack.callback(os.environ.pop, "RAY_TMPDIR", None)
         group = stack.enter_context(_doomed_process_group())
-        with mock.patch.dict(os.environ, _environment(scratch)), _bare_node(group):
+        with environment(_variables(scratch)), minimal_node(group):
             stack.enter_context(
                 connected(
                     address="local",
@@ -44,7 +44,7 @@ def embedded_ray() -> Iterator[None]:
         yield
 
 
-def _environment(scratch: Path) -> dict[str, str]:
+def _variables(scratch: Path) -> dict[str, str]:
     """What Ray's processes and workers get on top of the user's own environment."""
     return {
         # Despite its name, on any system: use 127.0.0.1, and don't ask the route to a public address.
@@ -71,28 +71,3 @@ def _doomed_process_group() -> Iterator[int]:
         ["/bin/sh", "-c", "read _; kill -9 0"], stdin=subprocess.PIPE, process_group=0
     ) as leader:
         yield leader.pid
-
-
-@contextlib.contextmanager
-def _bare_node(process_group: int) -> Iterator[None]:
-    """Leave out the processes that one machine has no use for. `ray.init` has no option for it.
-
-    The API server starts even without a dashboard, and asks three cloud metadata addresses where it
-    runs, even with usage statistics off. A release that renames one of these fails here, not silently.
-    """
-    from ray._private import node, ray_constants, services, utils
-    from ray._private.accelerators import tpu
-
-    start_in_group = functools.partial(services.ConsolePopen, process_group=process_group)
-    with (
-        mock.patch.object(services, "ConsolePopen", start_in_group),
-        mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
-        mock.patch.object(node.Node, "start_api_server"),
-        mock.patch.object(node.Node, "start_monitor"),
-        mock.patch.object(node.Node, "start_log_monitor"),
-        # The node's agent cannot be left out, but runs none of its modules if the dashboard seems absent.
-        mock.patch.object(utils, "get_dashboard_dependency_error", return_value=ImportError()),
-        # Any /dev/accel* device, such as a laptop's NPU, makes Ray ask Google's metadata host about TPUs.
-        mock.patch.object(tpu.TPUAcceleratorManager, "get_current_node_num_accelerators", return_value=0),
-    ):
-        yield

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from clozetag.cluster.embedded import embedded_ray
 from clozetag.cluster.joined import joined_ray
+from clozetag.cluster.ray_internals import started_here
 
 
 @contextlib.contextmanager
@@ -26,7 +27,7 @@ def ray_session() -> Iterator[None]:
 def joins_cluster() -> bool:
     """Whether workers may be on other machines. Ray sets `RAY_ADDRESS` inside a job."""
     if _connected():  # Perhaps by the caller's own `ray.init(address)`.
-        return not sys.modules["ray"]._private.worker.global_worker.node.is_head()
+        return not started_here()
     return os.environ.get("RAY_ADDRESS", "") not in ("", "local")
 
 
