@@ -122,3 +122,9 @@ def test_an_unwritable_home_is_a_warning(tmp_path, capsys):
         run.log_metrics({"loss": 1})
     assert "did not take this run" in capsys.readouterr().err
     assert "lost" in run.hint
+
+
+def test_a_new_database_keeps_even_the_default_experiments_artifacts_beside_it(tmp_path):
+    client = Store(f"sqlite:///{tmp_path}/new/runs.db").client()
+    assert client.get_experiment("0").artifact_location == f"{tmp_path}/new/artifacts/0"
+    assert not (tmp_path / "mlruns").exists()

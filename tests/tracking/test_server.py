@@ -90,7 +90,12 @@ def test_records_and_models_outlast_an_outage(tmp_path, monkeypatch, capsys):
             assert (by_run.reference, by_alias.reference) == (uri, f"models:/news/{version}")
             assert by_run.folder == by_alias.folder
             assert (by_alias.folder / "pos/weights").read_text() == model_id
+        assert resolve_model("models:/news/latest") == by_alias
+        (logged,) = client.get_run(second.run_id).outputs.model_outputs
+        assert resolve_model(f"models:/{logged.model_id}").folder == by_alias.folder
         for wrong in (
+            "models:/news/Production",
+            f"runs:/{second.run_id}/other",
             "models:/news@champ",
             "models:/news/9",
             "models:/olds/1",

@@ -1,12 +1,12 @@
 """Sending a record to MLflow. Any step may be repeated after a failure."""
 
+import contextlib
 import getpass
 import importlib.metadata
 import shutil
 import tempfile
 import time
 from typing import Any
-from unittest import mock
 
 import mlflow
 from mlflow.entities import Metric, Param, RunTag
@@ -107,11 +107,9 @@ class Delivery:
     def _send_model(self, run_id: str, record: Record) -> None:
         """As files and the name of a loader, so that nothing is pickled."""
         mlflow.set_experiment(experiment_id=record.receipt()["experiment_id"])
-        with (
-            scratch_folder() as scratch,
-            mock.patch.object(tempfile, "tempdir", str(scratch)),
-            transfer_timeout(small=False),
-        ):
+        with scratch_folder() as scratch, transfer_timeout(small=False), contextlib.ExitStack() as stack:
+            stack.callback(setattr, tempfile, "tempdir", tempfile.tempdir)
+            tempfile.tempdir = str(scratch)  # MLflow copies the model there, and a kill must not leave that.
             mlflow.models.Model.log(
                 artifact_path=None,
                 flavor=mlflow.pyfunc,

@@ -2,15 +2,14 @@
 
 import contextlib
 import io
-import os
 from collections.abc import Iterator
 from pathlib import Path
-from unittest import mock
 
 import mlflow
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
+from clozetag.cluster.environment import environment
 from clozetag.cluster.scratch import scratch_folder
 from clozetag.errors import ClozetagError, UsageError
 from clozetag.tracking.registry import is_wrong_reference
@@ -24,7 +23,7 @@ def asking(purpose: str) -> Iterator[MlflowClient]:
     try:
         # Some of its functions narrate to standard error, past `logging`.
         with (
-            mock.patch.dict(os.environ, store.environment(patient=True)),
+            environment(store.environment(patient=True)),
             contextlib.redirect_stderr(io.StringIO()),
         ):
             yield store.client()

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from mlflow import MlflowClient
+from mlflow.artifacts import download_artifacts
 from mlflow.exceptions import MlflowException
-from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
-from mlflow.store.artifact.runs_artifact_repo import RunsArtifactRepository
-from mlflow.store.artifact.utils.models import get_model_name_and_version
 
+from clozetag.errors import UsageError
 from clozetag.tracking.store import Store, transfer_timeout
 
 # Where `Run.log_model` leaves the model's own folder.
@@ -18,18 +18,39 @@ class LoggedModel:
 
     def __init__(self, store: Store, uri: str) -> None:
         client = store.client()
-        if uri.startswith("models:"):
-            self.uri = "/".join(["models:", *map(str, get_model_name_and_version(client, uri))])
+        kind, _, path = uri.partition(":/")
+        name, _, rest = path.partition("/")
+        if kind == "runs":
+            run, rest = client.get_run(name).info, rest or "model"
+            logged = client.search_logged_models([run.experiment_id], f"source_run_id = '{run.run_id}'")
+            self.uri = f"runs:/{name}/{rest}"
+            # Newest first. Through a `runs:/` URI, MLflow reports any failed download as a missing file.
+            self._location = next((one.artifact_location for one in logged if one.name == rest), self.uri)
+        elif rest or "@" in name:
+            self.uri = self._location = _pinned(client, name, rest)
         else:
-            run_id, name = RunsArtifactRepository.parse_runs_uri(uri)
-            client.get_run(run_id)  # A download's error would not tell a wrong id from a dead server.
-            self.uri = f"runs:/{run_id}/{name or 'model'}"
-        self.files = get_artifact_repository(self.uri)
+            self.uri, self._location = uri, client.get_logged_model(name).artifact_location
 
     def download(self, name: str, parent: Path) -> Path:
         """A small file of the model's folder or, given "", the folder."""
         with transfer_timeout(small=bool(name)):
-            return Path(self.files.download_artifacts(f"{FILES}/{name}".rstrip("/"), str(parent)))
+            uri = f"{self._location}/{FILES}/{name}".rstrip("/")
+            return Path(download_artifacts(uri, dst_path=str(parent)))
+
+
+def _pinned(client: MlflowClient, name: str, version: str) -> str:
+    """By number, from `NAME@ALIAS`, or from a name and a number, a stage or `latest`."""
+    name, _, alias = name.partition("@")
+    if alias:
+        found = [client.get_model_version_by_alias(name, alias)]
+    elif version.isdigit():
+        found = [client.get_model_version(name, version)]
+    else:
+        by_stage = client.get_registered_model(name).latest_versions
+        found = [one for one in by_stage if version.lower() in ("latest", one.current_stage.lower())]
+    if not found:
+        raise UsageError(f"The model {name} has no version {version}. Name a number, or NAME@ALIAS.")
+    return f"models:/{name}/{max(int(one.version) for one in found)}"
 
 
 def is_wrong_reference(error: Exception) -> bool:

@@ -4,8 +4,9 @@ import hashlib
 import os
 import shlex
 import shutil
+import sqlite3
 import sys
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -93,12 +94,17 @@ class Store:
 
     def _create(self, database: Path) -> None:
         """Aside and under a lock: MLflow's migrations survive neither a kill nor a second process."""
-        from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+        from mlflow import MlflowClient
 
         with scratch_folder(database.parent) as scratch, locked(database.parent, wait=True):
             if not database.exists():
                 fresh = scratch / database.name
-                SqlAlchemyStore(f"{SQLITE}{fresh}", str(self.artifacts)).engine.dispose()
+                MlflowClient(f"{SQLITE}{fresh}")
+                # A client has no option for this, and puts the `Default` experiment's in the current folder.
+                with closing(sqlite3.connect(fresh)) as connection, connection:
+                    connection.execute(
+                        "UPDATE experiments SET artifact_location = ?", [f"{self.artifacts}/0"]
+                    )
                 fresh.rename(database)
 
 
