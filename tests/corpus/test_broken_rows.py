@@ -41,6 +41,16 @@ def test_a_broken_text_is_one_reject_that_names_its_lines(read, text):
         assert f"lines {broken + 2} to {broken + 2 + text.count(chr(10))}" in reject.reason, content
 
 
+def test_titles_that_differ_in_their_look_still_start_rows(read):
+    result = read("a.csv", "title,text\nFerry sinks,It sank.\nFire, It spread.\nWho left?, Ana did.\n")
+    assert [row.text for row in result.items] == ["It sank.", " It spread.", " Ana did."]
+
+
+def test_a_broken_row_without_ids(read):
+    result = read("a.csv", "source,text\nwire,It sank\noff Lima, they said.\nblog,It spread.\n")
+    assert ([row.text for row in result.rows], result.codes) == (["It spread."], ["line-break"])
+
+
 def test_a_broken_row_keeps_its_id(read):
     (reject,) = read("a.csv", "id,text\n7,A ferry sank\noff Zanzibar.\n").items
     assert (reject.position, reject.doc_id, reject.excerpt) == (2, "7", "7,A ferry sank")
@@ -68,6 +78,8 @@ def test_a_break_in_an_unused_last_column_spares_the_document(read):
         ("text,id,note\nOne.,1\nTwo.,2\nThree.,3,x\n", ["1", "2", "3"]),
         ("id,text\n1,One\nTotal,The firm left Mali.\n", ["1", "Total"]),
         ("id,text,views\n1,One,5\n2,,7\n", ["1", "2"]),
+        ("id,text\nx1, One\nxy, Two\nx3, Three\n", ["x1", "xy", "x3"]),
+        ("id,text\nx1,One\nx2, Two\nxy, Three\n", ["x1", "x2", "xy"]),
         ("id,text\n1,One\nz,\n", ["1", "z"]),
         ("text,id\nOne,1\nTotal,2\n", ["1", "2"]),
     ],
@@ -112,11 +124,13 @@ def test_a_footer_is_no_document(read, footer):
     [
         "text,views\nIt sank.,5\nIt spread.,7\nTotal,12\n",
         "text\nIt sank.\nIt spread.\n(2 rows)\n",
+        "```csv\nid,text\n1,It sank.\n2,It spread.\n```\n",
+        "id,text,length\n,,(km)\n1,It sank.,5\n2,It spread.,7\n",
         "id,text\n1,It sank.\n2,It spread.\nTotal rows: 2\n",
         "id,text,views\n1,It sank.,5\nSubtotal,,5\n2,It spread.,7\nSubtotal,,7\nTotal,,12\n",
     ],
 )
-def test_totals_in_other_tables(read, content):
+def test_totals_fences_and_units_in_other_tables(read, content):
     assert [row.text for row in read("a.csv", content).items] == ["It sank.", "It spread."]
 
 

@@ -48,6 +48,11 @@ def test_a_cell_keeps_its_line_ends_and_a_row_its_first_line(read):
     assert [row.position for row in result.rows] == [2, 6]
 
 
+def test_a_header_within_a_quoted_text_is_text(read):
+    text = "The file reads:\nid,text\n1,Hi."
+    assert [row.text for row in read("a.csv", f'title,text\nHelp,"{text}"\n').items] == [text]
+
+
 def test_one_column_keeps_its_commas(read):
     result = read("a.csv", 'text\nYes, text; no\n"Two\nlines"\n')
     assert [row.text for row in result.items] == ["Yes, text; no", "Two\nlines"]

@@ -1,4 +1,4 @@
-"""The totals and remarks with which spreadsheets and reports end a table."""
+"""Rows of a table that are no documents: the totals and remarks that end it, and units under its header."""
 
 import re
 from collections import deque
@@ -21,7 +21,7 @@ _ROW_COUNT = re.compile(_COUNT, re.IGNORECASE)
 _FIGURE = re.compile(rf"[-–—]|[^\w\s]? ?[-+(]?\d[\d\s,.']*[^\w\s]?|{_COUNT}", re.IGNORECASE)
 _REMARK = re.compile(
     rf"{_COUNT}$|(?:sources?|notes?|total[\w ]*):|(?:report )?(?:generated|exported|printed|downloaded)"
-    r"(?::| (?:on|at|by|from)\b| \d)|page \d+ of \d+$|[-* ]*end of (?:file|report|data|export)\W*$|©",
+    r"(?::| (?:on|at|by|from)\b| \d)|page \d+ of \d+$|[-* ]*end of (?:file|report|data|export)\W*$|©|```$",
     re.IGNORECASE,
 )
 
@@ -31,12 +31,12 @@ def without_footers(
 ) -> Iterator[Split | Reject]:
     held: deque[Split] = deque()
     try:
-        for item in items:
+        for number, item in enumerate(items):
             if isinstance(item, Reject) or len(item.raw) > _LONGEST_ROW:
                 yield from held
                 held.clear()
                 yield item
-            elif not _is_subtotal(item.cells, columns):
+            elif not (_is_subtotal(item.cells, columns) or (number == 0 and _is_units(item.cells, columns))):
                 held.append(item)
                 if len(held) > _MOST_ROWS:
                     yield held.popleft()
@@ -46,6 +46,13 @@ def without_footers(
     while held and _is_footer(held[-1].cells, columns, shapes):
         held.pop()
     yield from held
+
+
+def _is_units(cells: list[str], columns: Columns) -> bool:
+    """A second header, such as `,,(km)`, with neither an id nor a text."""
+    if columns.id_column is None or len(cells) != columns.width:
+        return False
+    return not any(cells[index].strip() for index in [columns.id_column, *columns.texts])
 
 
 def _is_subtotal(cells: list[str], columns: Columns) -> bool:
@@ -59,7 +66,7 @@ def _is_footer(cells: list[str], columns: Columns, shapes: Shapes) -> bool:
     """Whether the last row of a file is no document."""
     label, *rest = [cell.strip() for cell in cells if cell.strip()] or [""]
     if columns.width == 1:
-        return bool(_ROW_COUNT.fullmatch(label))
+        return label == "```" or bool(_ROW_COUNT.fullmatch(label))
     key, is_whole = columns.id_column, len(cells) >= columns.width
     doc_id = cells[key].strip() if key is not None and key < len(cells) else ""
     if is_numbered(doc_id) or (doc_id not in ("", label) and is_whole):

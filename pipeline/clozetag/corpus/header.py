@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from clozetag.corpus.causes import Cause
 from clozetag.corpus.fields import MissingFieldError, fold, required_fields, used_fields
@@ -49,6 +50,9 @@ def find_header(lines: Sequence[str], source: str, settings: ReadSettings) -> He
         return named(header) > 1 or all(_filled(c) < max(_filled(header), 2) for c in above)
 
     found = [header for header in candidates if named(header) and plausible(header)]
+    if found:  # Below a header, a line within quotes is part of a text.
+        quotes = list(accumulate((line.count('"') for line in lines), initial=0))
+        found = [header for header in found if (quotes[header.line - 1] - quotes[found[0].line - 1]) % 2 == 0]
     best = max(found, key=lambda header: (named(header), -header.line, _filled(header)), default=None)
     best = best or _likeliest(candidates)
     names = best.names if best else []
