@@ -134,7 +134,8 @@ def _scaling(crew: Crew) -> tuple[ray.train.ScalingConfig, int]:
     gpus = int(sum(node["Resources"].get("GPU", 0) for node in nodes))
     if crew.device == "cuda" or (crew.device == "auto" and gpus):
         workers, selector = crew.workers or max(gpus, 1), gpu_label_selector(nodes)
-        return ray.train.ScalingConfig(num_workers=workers, use_gpu=True, label_selector=selector), 1
+        # mypy sees the class of Ray Train V1, and V2's is the one in use.
+        return ray.train.ScalingConfig(num_workers=workers, use_gpu=True, label_selector=selector), 1  # type: ignore[call-arg]
     workers, cpus = crew.workers or 1, [int(node["Resources"].get("CPU", 0)) for node in nodes]
     # The most cores that each worker can have, given that a worker lives on one node.
     threads = next((n for n in range(max(cpus), 0, -1) if sum(count // n for count in cpus) >= workers), 0)
