@@ -15,7 +15,7 @@ SWITCHES = {
 
 
 def switch_off_telemetry() -> None:
-    """A variable that the user has set is left alone. Ray's probes have no switch: see cluster.embedded."""
+    """A variable that the user has set is left alone. For Ray's probes, see cluster.ray_internals."""
     for name, value in SWITCHES.items():
         os.environ.setdefault(name, value)
     if on_ec2(Path("/sys")):
