@@ -8,6 +8,7 @@ output: out/news
 # Left out, the model is the one that the output folder was last tagged with, else the starter.
 # model: models:/news@champion
 
+# Left out, these are as the output folder remembers them.
 # text_field: [title, body]
 # id_field: url
 # date_field: published
@@ -15,5 +16,5 @@ output: out/news
 # Remove the documents that have left the input.
 # prune: true
 
-# After a change of model, tag at most this many old documents a night.
+# After a change of model or retag=true, tag at most this many old documents a night.
 # retag_limit: 500000

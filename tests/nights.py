@@ -14,6 +14,7 @@ from unittest import mock
 import pyarrow.parquet as pq
 
 from clozetag import storage
+from clozetag.annotation import plan
 from clozetag.annotation.batches import Tagged
 from clozetag.annotation.rows import journal_rows
 from clozetag.annotation.run import annotate
@@ -99,6 +100,11 @@ def night(corpus, output, model=None, pool=None, **settings):
     # Sending a run to MLflow takes a second or two, and has tests of its own.
     with mock.patch("clozetag.annotation.run.tracked_run", lambda *_, **__: contextlib.nullcontext(Run())):
         return annotate(settings, open_pool=pool or InlinePool())
+
+
+def one_part_each(monkeypatch):
+    """Every source gets a part of its own."""
+    monkeypatch.setattr(plan, "PART_SOURCES", 1)
 
 
 def write_jsonl(path, rows):

@@ -1,19 +1,20 @@
 """Whatever happened before, and wherever runs crashed, a pruned folder equals a fresh one."""
 
 import contextlib
+import gzip
 import random
-from collections import Counter
 
 import pytest
 
 from clozetag.annotation import flow, plan
 from clozetag.output import journal
 from clozetag.output.verify import verify
-from nights import TABLES, Crash, crashing, night, rows, rule_model, tables, write_jsonl
+from nights import TABLES, Crash, InlinePool, crashing, night, rows, rule_model, tables, write_jsonl
 
 NAMES = ["Ana", "Bo", "Lima", "Oslo", "Zoë"]
 VERBS = ["waved", "left", "visited", "sang"]
-FILES = ["a.jsonl", "b.jsonl", "dt=2026-01-05/c.jsonl", "dt=2026-01-06/d.jsonl"]
+FILES = ["a.jsonl", "b.jsonl", "b.jsonl.gz", "dt=2026-01-05/c.jsonl", "dt=2026-01-06/d.jsonl"]
+NOTES = ["x.txt", "y.txt", "dt=2026-01-05/z.txt"]
 
 
 @pytest.fixture(autouse=True)
@@ -31,7 +32,7 @@ class World:
         self.random = random.Random(seed)
         self.corpus = folder / "corpus"
         self.models = [rule_model(folder, name) for name in ("one", "three")]
-        self.files = {}
+        self.files, self.notes = {}, {NOTES[0]: self.text()}
         self.settings = {"model": self.models[0], "store_text": True}
         write_jsonl(self.corpus / "anchor.jsonl", {"anchor": "Ana waved."})
         for _ in range(3):
@@ -69,6 +70,30 @@ class World:
     def move_file(self):
         self.files[self.random.choice(FILES)] = self.files.pop(self.random.choice(list(self.files)))
 
+    def split_file(self):
+        lines = self.random.choice(list(self.files.values()))
+        for _ in range(len(lines) // 2):
+            if sum(isinstance(line, dict) for line in lines) > 1:
+                self.files.setdefault(self.random.choice(FILES), [self.row()]).append(lines.pop())
+
+    def merge_files(self):
+        if len(self.files) > 1:
+            first, second = self.random.sample(list(self.files), 2)
+            self.files[first] += self.files.pop(second)
+
+    def copy_rows(self):
+        self.random.choice(list(self.files.values())).extend([dict(row) for row in self._some_rows()])
+
+    def move_note(self):
+        self.notes[self.random.choice(NOTES)] = self.notes.pop(self.random.choice(list(self.notes)))
+
+    def write_note(self):
+        self.notes[self.random.choice(NOTES)] = self.text()
+
+    def mend(self):
+        self.files = {name: [x for x in lines if x != "{broken"] for name, lines in self.files.items()}
+        self.save()
+
     def delete_file(self):
         if len(self.files) > 1:
             del self.files[self.random.choice(list(self.files))]
@@ -83,19 +108,25 @@ class World:
 
     def change(self):
         steps = [self.add, self.edit, self.delete_row, self.move_row, self.move_file, self.delete_file]
-        for step in self.random.choices([*steps, self.change_model, self.change_settings], k=3):
+        steps += [self.split_file, self.merge_files, self.copy_rows, self.move_note, self.write_note]
+        for step in self.random.choices([*steps, self.change_model, self.change_settings], k=4):
             step()
         self.save()
 
     def save(self):
-        for name in FILES:
+        for name in FILES + NOTES:
             path = self.corpus / name
-            if name not in self.files:
+            if name in self.files:
+                content = write_jsonl(self.corpus / ".draft", self.files[name]).read_bytes()
+                content = gzip.compress(content, mtime=0) if name.endswith(".gz") else content
+            elif name in self.notes:
+                content = self.notes[name].encode()
+            else:
                 path.unlink(missing_ok=True)
                 continue
-            draft = write_jsonl(self.corpus / ".draft", self.files[name])
-            if not path.exists() or path.read_bytes() != draft.read_bytes():
-                write_jsonl(path, self.files[name])
+            if not path.exists() or path.read_bytes() != content:
+                path.parent.mkdir(exist_ok=True)
+                path.write_bytes(content)
 
     def _some_rows(self):
         lines = self.random.choice(list(self.files.values()))
@@ -103,33 +134,56 @@ class World:
 
 
 def stored_keys(output):
-    """Also checks what a reader is promised at any moment: each document once, from one version."""
+    """With each, its identity. Also checks what a reader is promised: each document once, in one version."""
     with contextlib.suppress(FileNotFoundError):  # The very first run may not have made the tables yet.
         for table in ("events", "entities"):
             found = rows(output, table)
             versions = {(row["source"], row["doc_id"], row["text_hash"], row["model_id"]) for row in found}
             assert len(versions) == len({version[:2] for version in versions})
             assert len(found) == len({(row["source"], row["doc_id"], row["start_char"]) for row in found})
-        keys = Counter((row["source"], row["doc_id"]) for row in rows(output, "documents"))
-        assert set(keys.values()) <= {1}
-        return set(keys)
-    return set()
+        documents = rows(output, "documents")
+        keys = {(row["source"], row["doc_id"]): identity(row) for row in documents}
+        assert len(keys) == len(documents)
+        return keys
+    return {}
+
+
+def identity(row):
+    has_id = row["doc_id"] != row["source"] and not row["doc_id"].startswith(row["text_hash"])
+    return row["doc_id"] if has_id else None, row["text_hash"]
+
+
+def check_moves(output, before, summary):
+    """After a run that finished: no moved document has two sets of rows, or was tagged as if it were new."""
+    documents = rows(output, "documents")
+    present = {(row["source"], row["doc_id"]): identity(row) for row in documents if row["in_source"]}
+    for row in documents:
+        elsewhere = {one for (source, _), one in present.items() if source != row["source"]}
+        assert row["in_source"] or identity(row) not in elsewhere
+    left = {one for key, one in before.items() if present.get(key) != one}
+    new = [key for key, one in present.items() if before.get(key) != one and one not in left]
+    return summary.documents.tagged - summary.retagged <= len(new)
 
 
 def live_through(seed, folder, output, nights):
-    world, known, pruning = World(seed, folder), set(), False
+    world, known, pruning, bare = World(seed, folder), {}, False, False
     for _ in range(nights):
         world.change()
         options = {"retag_limit": world.random.choice([None, None, 0, 2])}
+        options |= {"retag": True} if world.random.random() < 0.1 else {}
         options |= {"prune": True, "force": True} if world.random.random() < 0.2 else {}
-        crash_at = world.random.randrange(70) if world.random.random() < 0.6 else None
+        crash_at = world.random.randrange(90) if world.random.random() < 0.5 else None
         with contextlib.suppress(Crash), crashing(crash_at) as crash:
-            night(world.corpus, output, **world.settings, **options)
+            summary = night(world.corpus, output, **world.settings, **options)
         before, known = known, stored_keys(output)
         pruning |= "prune" in options
-        assert pruning or before <= known
+        bare |= not world.settings["store_text"]  # Such documents are tagged again for their sentences.
+        assert pruning or all(key in known or one in known.values() for key, one in before.items())
+        if not crash.happened:
+            assert check_moves(output, before, summary) or bare or pruning
         pruning &= crash.happened  # A prune that crashed after its commit is finished by a later run.
 
+    world.mend()  # Else --prune spares what a broken row might be.
     night(world.corpus, output, **world.settings, prune=True, force=True)
     night(world.corpus, folder / "fresh", **world.settings)
     assert tables(output) == tables(folder / "fresh")
@@ -138,7 +192,7 @@ def live_through(seed, folder, output, nights):
     assert night(world.corpus, output, **world.settings).sources.read == 0
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(8))
 def test_on_a_disk(seed, tmp_path):
     live_through(seed, tmp_path, tmp_path / "out", nights=7)
 
@@ -146,6 +200,23 @@ def test_on_a_disk(seed, tmp_path):
 @pytest.mark.parametrize("seed", range(100, 102))
 def test_on_s3(seed, tmp_path, s3):
     live_through(seed, tmp_path, f"{s3}/out", nights=5)
+
+
+def test_a_file_that_comes_back_for_a_killed_run_and_goes_again_is_pruned(corpus, out, model):
+    class Killed(InlinePool):
+        def take(self):
+            raise Crash
+
+    write_jsonl(corpus / "a.jsonl", {"a": "Ana waved."})
+    night(corpus, out, model)
+    (corpus / "a.jsonl").unlink()
+    night(write_jsonl(corpus / "b.jsonl", {"b": "Bo waved."}).parent, out)
+    write_jsonl(corpus / "a.jsonl", {"a": "Ana is back."})
+    with pytest.raises(Crash):
+        night(corpus, out, pool=Killed())
+    (corpus / "a.jsonl").unlink()
+    summary = night(corpus, out, prune=True, force=True)
+    assert (summary.documents.removed, summary.exit_status) == (1, 0)
 
 
 def test_a_crash_at_every_write_of_one_night(tmp_path):

@@ -10,7 +10,7 @@ import pytest
 from clozetag.annotation import flow
 from clozetag.annotation.scan import Scan
 from clozetag.errors import ClozetagError
-from clozetag.output.removal import forget
+from clozetag.output.forgetting import forget
 from clozetag.output.status import read_status
 from nights import InlinePool, everything, ids, night, rows, write_jsonl
 

@@ -237,14 +237,16 @@ def test_a_dry_run_foretells_the_run_and_writes_nothing(corpus, out, model, new_
     write_jsonl(corpus / "c.jsonl", TEN)
     night(corpus / "a.jsonl", out, new_model)  # Its rate is the one to go by.
     night(corpus, out, model)
-    write_jsonl(corpus / "b.jsonl", [{"id": "1", "text": "Bo edited."}, {"id": "2", "text": TEN["2"]}, "{"])
+    write_jsonl(
+        corpus / "b.jsonl", [{"id": "1", "text": "Bo edited."}, {"id": "2", "text": TEN["2"]}, {"id": "x"}]
+    )
     (corpus / "c.jsonl").unlink()
     before, options = everything(out), {"prune": True, "force": True, "retag_limit": 7}
     foretold = night(corpus, out, new_model, dry_run=True, **options)
     assert everything(out) == before and foretold.estimated_seconds is not None
     done = night(corpus, out, new_model, **options)
-    assert (foretold.documents, foretold.words) == (done.documents, done.words)
-    assert done.documents.model_dump() == {"tagged": 8, "unchanged": 24, "removed": 18, "rejected": 1}
+    assert (foretold.documents, foretold.words, foretold.moved) == (done.documents, done.words, 1)
+    assert done.documents.model_dump() == {"tagged": 8, "unchanged": 24, "removed": 17, "rejected": 1}
 
 
 def test_a_wrong_field_fails_at_once_but_one_stray_file_does_not(corpus, out, model):

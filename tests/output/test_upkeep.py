@@ -12,7 +12,7 @@ import pytest
 
 from clozetag.errors import ClozetagError, UsageError
 from clozetag.output import fold
-from clozetag.output.removal import forget
+from clozetag.output.forgetting import forget
 from clozetag.output.status import read_status
 from clozetag.output.verify import verify
 from nights import TABLES, Crash, crashing, everything, ids, night, rule_model, tables, write_jsonl
@@ -78,7 +78,7 @@ def test_a_full_disk_leaves_the_tables_and_keeps_the_tags(corpus, out, monkeypat
         patch.setattr(fold, "write_parquet", no_space)
         night(corpus, out)
     assert tables(out) == before and not list(out.glob("_clozetag/staged/*"))
-    assert len(read_status(str(out)).unfinished) == 3
+    assert len(read_status(str(out)).unfinished) == 4
     assert night(corpus, out).resumed == 1
     status = read_status(str(out))
     assert (status.rows["documents"], status.models, status.unfinished) == (4, {"rules": 4}, [])
@@ -106,8 +106,17 @@ def test_verify_passes_a_sound_folder(corpus, out):
         1,
     )
     write_jsonl(corpus / "dt=2026-01-01" / "b.jsonl", {"x": "Changed since."})
+    assert "b.jsonl: documents whose text has changed" in verify(str(out)).problems[0]
+    (corpus / "dt=2026-01-01" / "b.jsonl").unlink()
     verdict = verify(str(out))
     assert (verdict.problems, verdict.documents_not_compared) == ([], 1)
+
+
+def test_a_rewritten_table_keeps_its_mode(corpus, out):
+    (out / "events" / PART).chmod(0o640)
+    write_jsonl(corpus / "c.jsonl", {"z": "Eve arrived."})
+    night(corpus, out)
+    assert "z" in ids(out, "events") and (out / "events" / PART).stat().st_mode & 0o777 == 0o640
 
 
 def replace(table, **columns):
@@ -148,7 +157,7 @@ def test_forgotten_documents_leave_every_file_and_stay_out(corpus, out):
     rows = [{"id": "case-41", "text": f"Quokka {verb} it."} for verb in ("denied", "admitted")]
     write_jsonl(corpus / "c.jsonl", [*rows, {"id": "z", "text": "Eve waved."}])
     night(corpus, out)
-    assert forget(str(out), ["case-41", "x", "unknown"]) == {"case-41": 1, "x": 2, "unknown": 0}
+    assert forget(str(out), ["case-41", "x"], all_sources=True).removed == {"case-41": 1, "x": 2}
     assert "Quokka" not in everything(out) and "case-41" not in everything(out)
     write_jsonl(corpus / "d.jsonl", rows)
     summary = night(corpus, out)

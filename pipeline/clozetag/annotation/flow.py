@@ -143,4 +143,4 @@ class Flow:
             self._open.remove(work)
 
     def _part(self, survey: Survey) -> Part:
-        return self._writer.parts.get(survey.task.number, Part(number=survey.task.number))
+        return self._writer.part(survey.task.number)

@@ -6,26 +6,28 @@ from clozetag import storage
 from clozetag.annotation.batches import Pool
 from clozetag.annotation.plan import Plan, Task, prunable, prune_refusal
 from clozetag.annotation.progress import Progress
+from clozetag.annotation.readings import Readings
 from clozetag.annotation.settings import AnnotateSettings
 from clozetag.annotation.tally import Tally
-from clozetag.corpus.settings import ReadSettings
 from clozetag.output import layout
 from clozetag.output.folder import Folder
-from clozetag.output.journal import drop_stale_journals
+from clozetag.output.forgetting import finish_forgetting
+from clozetag.output.journal import Journal, drop_stale_journals
 from clozetag.output.records import ModelRecord, State
-from clozetag.output.removal import finish_forgetting, prune, scrub_text
+from clozetag.output.removal import prune, scrub_text
 from clozetag.output.writer import Writer
 
 
-def next_state(folder: Folder, model: ModelRecord, settings: AnnotateSettings, run_id: str) -> State:
-    reading = settings.model_dump(mode="json", include=set(ReadSettings.model_fields), exclude_defaults=True)
-    reading.pop("roots", None)
+def next_state(
+    folder: Folder, model: ModelRecord, settings: AnnotateSettings, readings: Readings, run_id: str
+) -> State:
     return State(
         model=model,
         store_text=folder.state.store_text if settings.store_text is None else settings.store_text,
-        readings=folder.state.readings | {settings.reading_fingerprint(): reading},
+        readings=readings.added_to(folder.state.readings),
         roots=folder.state.roots | {name: storage.public_name(url) for name, url in settings.roots.items()},
         started=[*folder.unfinished_runs(), run_id],
+        unmatched=folder.unmatched_parts(),
     )
 
 
@@ -36,22 +38,38 @@ def run_night(
     tally = Tally()
 
     def work_through(tasks: list[Task], retag_limit: int | None) -> None:
-        if not tasks:
-            return
-        # Imported late: they need Arrow and DuckDB, and a night with nothing to do does not.
-        from clozetag.annotation.flow import Flow
-        from clozetag.annotation.survey import Surveyor
+        if tasks:
+            # Imported late: they need Arrow and DuckDB, and a night with nothing to do does not.
+            from clozetag.annotation.flow import Flow
+            from clozetag.annotation.survey import Surveyor
 
-        with tempfile.TemporaryFile() as spool_file:
-            surveyor = Surveyor(writer, settings, writer.scratch, spool_file, progress)
-            surveys = surveyor.survey_all(tasks, retag_limit)
-            for survey in surveys:
-                tally.add(survey)
-            Flow(writer, pool, tally, progress).run(surveys)
+            with tempfile.TemporaryFile() as spool_file:
+                surveyor = Surveyor(writer, plan, writer.scratch, spool_file, progress)
+                surveys = surveyor.survey_all(tasks, retag_limit)
+                for survey in surveys:
+                    tally.add(survey)
+                tally.moved += surveyor.moved
+                if surveyor.screen.has_learnt:
+                    writer.put(layout.FORGOTTEN, writer.forgotten)
+                writer.state.unmatched = sorted({*writer.unmatched_parts(), *surveyor.readings})
+                writer.put(layout.STATE, writer.state)
+                # A moved document's old key may take another text, so its new one is published first.
+                surveys.sort(key=lambda survey: not survey.reading.moved_in)
+                Flow(writer, pool, tally, progress).run(surveys)
+            finish_forgetting(writer)
+        if writer.state.unmatched:
+            from clozetag.output.moves import finish_moves
+
+            tally.moved = max(tally.moved, finish_moves(writer, writer.state.unmatched, plan.named))
+            writer.state.unmatched = []
+            writer.put(layout.STATE, writer.state)
 
     writer.put(layout.STATE, writer.state)
     finish_forgetting(writer)
     drop_stale_journals(writer)
+    for part in plan.marked_for_retag():
+        Journal(writer, part.number).drop()  # Its tags are older than the request too.
+        writer.note(part)
     # The night's news is published before any of the archive is tagged again.
     work_through(plan.news(), retag_limit=0)
     if settings.retag_limit != 0:

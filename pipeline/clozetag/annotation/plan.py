@@ -5,11 +5,14 @@ import itertools
 from dataclasses import dataclass, field
 
 from clozetag import storage
+from clozetag.annotation.readings import Readings
 from clozetag.annotation.settings import AnnotateSettings
 from clozetag.corpus.listing import Listing, list_sources
 from clozetag.corpus.records import Source
+from clozetag.corpus.roots import Roots
 from clozetag.output.folder import Folder
-from clozetag.output.records import Entry
+from clozetag.output.forgotten import digest
+from clozetag.output.records import READER_VERSION, Entry, Part
 
 # New sources fill a part up to these sizes. Editing one of them rewrites the part, so they bound that cost.
 PART_BYTES = 64 * 2**20
@@ -34,18 +37,23 @@ class Task:
 class Plan:
     """Compares a listing with a folder as it is at each call. The folder's `state` is this run's."""
 
-    def __init__(self, folder: Folder, listing: Listing, settings: AnnotateSettings) -> None:
+    def __init__(
+        self, folder: Folder, listing: Listing, settings: AnnotateSettings, readings: Readings
+    ) -> None:
+        self.readings = readings
         self._folder = folder
         self._listing = listing
         self._settings = settings
-        self._reading = settings.reading_fingerprint()
+        self._roots = Roots(folder.state.roots)
         listed = {source.name for source in listing.sources}
-        self._gone = {name for name, _ in folder.entries() if name not in listed and listing.covers(name)}
-        self._named = listed | self._gone
+        self._gone = {
+            name for name, _ in folder.entries() if name not in listed and self._covers(listing, name)
+        }
+        self.named = listed | self._gone
 
     def entries(self) -> dict[str, Entry]:
         """Of the sources beneath the inputs, whether or not they still exist."""
-        return {name: entry for name, entry in self._folder.entries() if name in self._named}
+        return {name: entry for name, entry in self._folder.entries() if name in self.named}
 
     def news(self) -> list[Task]:
         """For the sources that are new, changed, unfinished or gone."""
@@ -53,18 +61,34 @@ class Plan:
         changed = [
             source for source in self._listing.sources if self._differs(source, entries.get(source.name))
         ]
-        return self._tasks(
-            changed, [name for name in sorted(self._gone & set(entries)) if not entries[name].gone]
-        )
+        recorded = {name for name, entry in entries.items() if entry.gone and entry.complete}
+        return self._tasks(changed, sorted(self._gone & set(entries) - recorded))
 
     def archive(self) -> list[Task]:
-        """For the sources that hold another model's tags."""
+        """For the sources that hold another model's tags, or stale ones."""
         model = self._folder.state.model
         names = {
             name for name, entry in self.entries().items() if model and entry.is_outdated(model.model_id)
         }
         tasks = self._tasks([source for source in self._listing.sources if source.name in names], [])
         return [dataclasses.replace(task, retag_only=True) for task in tasks]
+
+    def marked_for_retag(self) -> list[Part]:
+        """The ledgers that `retag` changes. One that is unfinished is continued, not begun again."""
+        if not self._settings.retag:
+            return []
+        *cut_short, run_id = self._folder.state.started
+        unfinished = (e.retag for e in self.entries().values() if e.stale or e.retag in cut_short)
+        request, parts = max(unfinished, default=run_id), []
+        for part in self._folder.parts.values():
+            marked = {
+                name: dataclasses.replace(entry, retag=request, stale=bool(entry.models))
+                for name, entry in part.sources.items()
+                if name in self.named and entry.retag < request
+            }
+            if marked:
+                parts.append(part.model_copy(update={"sources": part.sources | marked}))
+        return parts
 
     def confirmed(self, leaving: dict[str, int]) -> dict[str, int]:
         """Those of `prunable` that a new listing bears out. A file that is being written seems short."""
@@ -80,7 +104,7 @@ class Plan:
         def is_as_read(name: str) -> bool:
             if name in versions:
                 return not entries[name].gone and entries[name].version == versions[name]
-            return name in steady or listing.covers(name)
+            return name in steady or self._covers(listing, name)
 
         return {name: count for name, count in leaving.items() if is_as_read(name)}
 
@@ -94,13 +118,19 @@ class Plan:
             tasks.setdefault(homes[name], Task(homes[name])).gone.append(name)
         return list(tasks.values())
 
+    def _covers(self, listing: Listing, name: str) -> bool:
+        return listing.covers(self._roots.public_name(name))  # Its root may not be one of this run's.
+
     def _differs(self, source: Source, entry: Entry | None) -> bool:
+        if self._settings.reread or source.version is None:
+            return True
+        if entry is None:
+            return self._folder.forgotten.files.get(digest(source.name)) != source.version
         return (
-            entry is None
-            or not entry.complete
+            not entry.complete
             or entry.gone
-            or source.version is None
-            or (entry.version, entry.reading) != (source.version, self._reading)
+            or entry.reader != READER_VERSION
+            or (entry.version, entry.reading) != (source.version, self.readings.fingerprint(source.name))
             or (self._folder.state.store_text and not entry.store_text)
         )
 
@@ -125,8 +155,9 @@ def size_of(source: Source) -> int:
 
 
 def prunable(entries: dict[str, Entry]) -> dict[str, int]:
-    """How many documents have left each source that was read to its end, or is gone."""
-    return {name: entry.departed for name, entry in entries.items() if entry.complete and entry.departed}
+    """How many documents have left each source that was read to its end, or is gone, beyond doubt."""
+    sure = ((name, entry) for name, entry in entries.items() if entry.complete and not entry.suspect_rows)
+    return {name: entry.departed for name, entry in sure if entry.departed}
 
 
 def prune_refusal(entries: dict[str, Entry], settings: AnnotateSettings) -> str | None:

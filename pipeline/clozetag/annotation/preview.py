@@ -4,11 +4,10 @@ import dataclasses
 import itertools
 import tempfile
 import time
-from collections import Counter
-from pathlib import Path
 
 from clozetag.annotation.plan import Plan, Task, prunable, prune_refusal
 from clozetag.annotation.progress import Progress
+from clozetag.annotation.readings import Readings
 from clozetag.annotation.settings import AnnotateSettings
 from clozetag.annotation.summary import Summary, summarise
 from clozetag.annotation.survey import Survey, Surveyor
@@ -17,30 +16,38 @@ from clozetag.cluster.cpus import usable_cpus
 from clozetag.cluster.scratch import scratch_folder
 from clozetag.corpus.listing import Listing
 from clozetag.model.references import ResolvedModel
-from clozetag.output.counts import Counts
+from clozetag.output.fold import foresee
 from clozetag.output.folder import Folder
-from clozetag.output.keys import KEY, open_keys
 from clozetag.output.nights import recent_nights
-from clozetag.output.records import Entry, Part
-from clozetag.output.schemas import DOCUMENTS
 
 SAMPLE_CHARS = 12_000
 USUAL_STARTUP_SECONDS = 15.0
 
 
 def preview(
-    folder: Folder, listing: Listing, settings: AnnotateSettings, model: ResolvedModel, progress: Progress
+    folder: Folder,
+    listing: Listing,
+    settings: AnnotateSettings,
+    readings: Readings,
+    model: ResolvedModel,
+    progress: Progress,
 ) -> Summary:
-    plan, tally = Plan(folder, listing, settings), Tally()
+    plan, tally = Plan(folder, listing, settings, readings), Tally()
+    folder.parts |= {part.number: part for part in plan.marked_for_retag()}
     entries, began = plan.entries(), time.monotonic()
     with scratch_folder() as scratch, tempfile.TemporaryFile() as spool_file:
-        surveyor = Surveyor(folder, settings, scratch, spool_file, progress)
-        surveys = surveyor.survey_all(_merged(plan.news(), plan.archive()), settings.retag_limit)
+        surveyor = Surveyor(folder, plan, scratch, spool_file, progress)
+        surveys = surveyor.survey_all(
+            _merged(plan.news(), plan.archive()), settings.retag_limit, dry_run=True
+        )
+        tally.moved = surveyor.moved
         for survey in surveys:
             tally.add(survey)
             tally.tagged += survey.wanted.rows
             tally.words += survey.words
-            entries |= _foreseen_entries(folder, survey, scratch)
+        for number, found in surveyor.readings.items():
+            foreseen = foresee(folder, folder.part(number), found, scratch)
+            entries |= {name: entry for name, entry in foreseen.items() if name in plan.named}
         reading = time.monotonic() - began
         tagging = _tagging_seconds(folder, surveys, model, settings) if tally.tagged else 0.0
 
@@ -62,27 +69,6 @@ def _merged(news: list[Task], archive: list[Task]) -> list[Task]:
         sources = sorted({*task.sources, *earlier}, key=lambda source: source.name)
         tasks[task.number] = dataclasses.replace(task, sources=sources)
     return list(tasks.values())
-
-
-def _foreseen_entries(folder: Folder, survey: Survey, scratch: Path) -> dict[str, Entry]:
-    part, reading = folder.parts.get(survey.task.number, Part(number=0)), survey.reading
-    found = Counter(name for chunk in reading.documents for name in chunk["source"].to_pylist())
-    absent: Counter[tuple[str, bool]] = Counter()
-    with open_keys(scratch) as keys:
-        keys.load("found", DOCUMENTS, reading.documents, KEY)
-        keys.load("stored", DOCUMENTS, folder.chunks(part, "documents", ["source", "doc_id"]), KEY)
-        stored = folder.chunks(part, "documents", ["source", "in_source"])
-        for chunk in keys.pick(stored, "SELECT n FROM stored ANTI JOIN found USING (key)"):
-            absent.update(zip(chunk["source"].to_pylist(), chunk["in_source"].to_pylist(), strict=True))
-    counts = Counts()
-    for _ in counts.rejects(reading.rejects):
-        pass
-    for name, entry in reading.entries.items():
-        counts.update(name, entry)
-        leaving = absent[name, True] if entry.complete else 0
-        entry.documents = found[name] + absent[name, True] - leaving
-        entry.departed = absent[name, False] + leaving
-    return reading.entries
 
 
 def _tagging_seconds(

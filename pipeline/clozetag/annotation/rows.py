@@ -7,6 +7,7 @@ from operator import itemgetter
 import pyarrow as pa
 
 from clozetag.annotation.batches import Batch
+from clozetag.corpus.causes import Cause
 from clozetag.corpus.lines import reject
 from clozetag.document import Document, Mention, Span
 from clozetag.output.layout import MENTION_TABLES
@@ -20,9 +21,7 @@ Tag = Callable[[list[str]], Iterable[Document]]
 LONGEST_SENTENCE, PIECE = 2_000, 500
 # An Arrow column of strings holds 2 GB, and a character takes up to four bytes.
 MOST_STORED_CHARS = 250_000_000
-TOO_DENSE = (
-    f"its mentions, each with its sentence or its id, come to over {MOST_STORED_CHARS:,} characters; split it"
-)
+TOO_DENSE = Cause.TOO_DENSE.reason(limit=MOST_STORED_CHARS)
 
 
 def journal_rows(batch: Batch, outcomes: Sequence[Document | str]) -> pa.Table:

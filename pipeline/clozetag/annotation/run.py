@@ -6,17 +6,16 @@ from collections.abc import Callable
 
 from clozetag import storage
 from clozetag.annotation.batches import Pool
+from clozetag.annotation.inputs import list_inputs
 from clozetag.annotation.logbook import log_night, set_flags
 from clozetag.annotation.night import next_state, run_night
 from clozetag.annotation.plan import Plan
 from clozetag.annotation.pool import RayPool
 from clozetag.annotation.progress import Progress
 from clozetag.annotation.settings import AnnotateSettings
-from clozetag.annotation.sources import check_fields
 from clozetag.annotation.summary import Summary, summarise
 from clozetag.cluster.paths import lasting_path
 from clozetag.cluster.sigterm import sigterm_raises
-from clozetag.corpus.listing import Listing, list_sources
 from clozetag.errors import ClozetagError, UsageError
 from clozetag.model.references import ResolvedModel, resolve_model
 from clozetag.output import layout
@@ -42,7 +41,7 @@ def annotate(
         stack.callback(progress.close)
         check_ownership(store)
         folder = Folder(store)
-        listing = _list_inputs(settings, folder)
+        settings, listing, readings = list_inputs(settings, folder)
         listed = time.monotonic()
         model = _choose_model(settings, folder.state)
         record = ModelRecord(reference=model.reference, **model.manifest.model_dump())
@@ -51,18 +50,18 @@ def annotate(
         if settings.dry_run:
             from clozetag.annotation.preview import preview
 
-            folder.state = next_state(folder, record, settings, new_run_id())
-            summary = preview(folder, listing, settings, model, progress)
+            folder.state = next_state(folder, record, settings, readings, new_run_id())
+            summary = preview(folder, listing, settings, readings, model, progress)
             summary.seconds = round(time.monotonic() - began, 3)
             return summary
 
         del folder  # It may be out of date by the time that the lease is ours.
         writer = stack.enter_context(open_writer(store, new_run_id()))
-        writer.state = next_state(writer, record, settings, writer.run_id)
+        writer.state = next_state(writer, record, settings, readings, writer.run_id)
         with tracked_run("annotate", _without_secrets(settings), scope=store.name) as tracked:
             tracked.log_params({"model_id": record.model_id, "model_reference": record.reference})
             tracked.set_tags({"clozetag.run_id": writer.run_id})
-            plan = Plan(writer, listing, settings)
+            plan = Plan(writer, listing, settings, readings)
             with open_pool(model, settings) as pool:
                 tally = run_night(writer, plan, settings, pool, progress)
                 working = time.monotonic() - began - fetching - pool.startup_seconds
@@ -78,23 +77,6 @@ def annotate(
             log_night(tracked, summary, earlier)
         summary.mlflow_hint = tracked.hint
     return summary
-
-
-def _list_inputs(settings: AnnotateSettings, folder: Folder) -> Listing:
-    store = folder.store
-    for place in settings.input:
-        lasting_path(place, "input")
-        if f"{storage.public_name(place)}/".startswith(f"{store.name}/"):
-            raise UsageError(f"The input lies in the output folder, {store.name}. Name another output.")
-    listing = list_sources(settings.input, settings, exclude=[settings.output])
-    if not listing.sources:
-        raise UsageError("\n".join(listing.problems))
-    # Settings that have read one of these sources before are not mistyped.
-    fingerprint = settings.reading_fingerprint()
-    proven = {name for name, entry in folder.entries() if entry.reading == fingerprint and entry.complete}
-    if proven.isdisjoint(source.name for source in listing.sources):
-        check_fields(listing.sources, settings)
-    return listing
 
 
 def _choose_model(settings: AnnotateSettings, state: State) -> ResolvedModel:

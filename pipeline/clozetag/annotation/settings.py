@@ -31,8 +31,12 @@ class AnnotateSettings(ReadSettings):
     """Prune even more than 10% of the inputs' documents."""
     dry_run: bool = False
     """Say what would be read, tagged and removed, and write nothing."""
+    reread: bool = False
+    """Read every source again, even if it seems unchanged."""
+    retag: bool = False
+    """Tag the inputs' stored documents again, even with the same model."""
     retag_limit: int | None = Field(default=None, ge=0)
-    """The most unchanged documents that one run tags again with a new model. Left out: all."""
+    """The most unchanged documents that one run tags again, for a new model or `retag`. Left out: all."""
     store_text: bool | None = None
     """False leaves `sentence` and `excerpt` empty. Left out: as in the folder's last run, else true."""
     fail_on: FailOn = FailOn()

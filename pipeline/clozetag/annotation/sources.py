@@ -1,7 +1,7 @@
 """Reading many sources in a row."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from clozetag import storage
@@ -15,16 +15,18 @@ SMALL_BYTES = 128 * 1024
 THREADS = 10
 
 Items = Iterable[Row | Reject]
+SettingsOf = Callable[[str], ReadSettings]
+"""Given a source's name."""
 
 
-def check_fields(sources: Sequence[Source], settings: ReadSettings) -> None:
+def check_fields(sources: Sequence[Source], settings_of: SettingsOf) -> None:
     """Raise if the settings name a field that no source has. One stray file does not stop a night."""
     from clozetag.corpus.reading import read_source
 
     complaints = []
     for source in sources[:: max(1, len(sources) // PROBED_SOURCES)]:
         try:
-            if any(isinstance(item, Row) for item in read_source(source, settings)):
+            if any(isinstance(item, Row) for item in read_source(source, settings_of(source.name))):
                 return
         except UsageError as error:
             complaints.append(error)
@@ -33,19 +35,20 @@ def check_fields(sources: Sequence[Source], settings: ReadSettings) -> None:
 
 
 def read_sources(
-    sources: Iterable[Source], settings: ReadSettings, *, slowly: bool = False
+    sources: Iterable[Source], settings_of: SettingsOf, *, slowly: bool = False
 ) -> Iterator[tuple[Source, Items]]:
     ahead: deque[tuple[Source, Future[list[Row | Reject]] | None]] = deque()
 
     def oldest() -> tuple[Source, Items]:
         source, fetched = ahead.popleft()
-        return source, fetched.result() if fetched else _read(source, settings, slowly)
+        return source, fetched.result() if fetched else _read(source, settings_of(source.name), slowly)
 
     with ThreadPoolExecutor(THREADS) as threads:
         for source in sources:
             small = source.size is not None and source.size <= SMALL_BYTES
             fetch = small and storage.scheme(source.url) != "file"
-            ahead.append((source, threads.submit(list, _read(source, settings)) if fetch else None))
+            fetched = threads.submit(list, _read(source, settings_of(source.name))) if fetch else None
+            ahead.append((source, fetched))
             if len(ahead) > 2 * THREADS:
                 yield oldest()
         while ahead:

@@ -1,5 +1,6 @@
 """A run's account of itself: what `--json` prints, and what `_runs/<run_id>.json` holds."""
 
+import importlib.metadata
 from typing import Any
 
 from pydantic import Field
@@ -21,13 +22,17 @@ class Summary(Night):
     flags: list[Flag] = Field(default_factory=list)
     """Types whose rate is far from that of earlier runs."""
     retagged: int
-    """Of those tagged, how many for a new model's sake alone."""
+    """Of those tagged, how many only for a new model or a retag."""
     resumed: int
     """Of those unchanged, how many a run had tagged before it was cut short."""
     departed: int
     """Documents that stay although they have left their source."""
+    spared: int
+    """Those of them that --prune leaves, as a rejected row of unknown id may be any of them."""
+    moved: int
+    """Documents that left their source or their id, and whose rows are now under the new one."""
     forgotten: int
-    """Rows passed over because their id was forgotten."""
+    """Rows passed over because their id or text was forgotten."""
     skipped_files: dict[str, int]
     problems: list[str]
     """Inputs that are missing, empty or could not be listed."""
@@ -71,6 +76,7 @@ def summarise(
     types = {"events": model.event_types, "entities": model.entity_types}
     return Summary(
         run_id=folder.state.started[-1],
+        release=importlib.metadata.version("clozetag"),
         documents=DocumentCounts(
             tagged=tally.tagged,
             unchanged=max(present - tally.tagged, 0),
@@ -93,6 +99,8 @@ def summarise(
         retagged=tally.retagged,
         resumed=tally.resumed,
         departed=sum(entry.departed for entry in entries.values()),
+        spared=sum(entry.departed for entry in entries.values() if entry.suspect_rows),
+        moved=tally.moved,
         forgotten=tally.forgotten,
         undecodable=sum(entry.undecodable for entry in entries.values()),
         skipped_files=dict(listing.skipped),

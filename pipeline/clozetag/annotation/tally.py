@@ -22,6 +22,7 @@ class Tally:
     resumed: int = 0
     forgotten: int = 0
     removed: int = 0
+    moved: int = 0
     words: int = 0
     types: dict[str, Counter[str]] = field(default_factory=lambda: {t: Counter() for t in MENTION_TABLES})
     score_counts: dict[str, dict[str, list[int]]] = field(default_factory=dict)

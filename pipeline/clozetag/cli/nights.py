@@ -35,6 +35,10 @@ def annotate(
     prune: Annotated[bool, typer.Option("--prune", help="Remove documents that left the inputs.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Prune even more than 10% of them.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and stop.")] = False,
+    reread: Annotated[
+        bool, typer.Option("--reread", help="Read even the sources that seem unchanged.")
+    ] = False,
+    retag: Annotated[bool, typer.Option("--retag", help="Tag the stored documents again.")] = False,
     runtime: Runtime = None,
     config: Config = None,
     as_json: Json = False,
@@ -50,7 +54,8 @@ def annotate(
     from clozetag.settings.loading import load_settings
 
     paths, overrides = split_arguments(arguments)
-    switches = {name: True for name, on in {"prune": prune, "force": force, "dry_run": dry_run}.items() if on}
+    given = {"prune": prune, "force": force, "dry_run": dry_run, "reread": reread, "retag": retag}
+    switches = {name: True for name, on in given.items() if on}
     flags = {"input": paths or None, "output": output, "model": model, "runtime": runtime, **switches}
     raise typer.Exit(annotate_and_report(load_settings(AnnotateSettings, config, overrides, flags), as_json))
 
@@ -90,7 +95,7 @@ def status(output: Output, as_json: Json = False) -> None:
 
 def verify(
     output: Output,
-    sources: Annotated[bool, typer.Option(help="Read the sources again, to check offsets.")] = True,
+    sources: Annotated[bool, typer.Option(help="Read the sources again, to check texts and offsets.")] = True,
     as_json: Json = False,
 ) -> None:
     """Check an output folder's schemas, keys and offsets. Exit status 1 if it has a problem.
@@ -111,21 +116,33 @@ def verify(
 
 def forget(
     output: Output,
-    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Values of `doc_id`, in any source.")],
+    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Values of `doc_id`.")],
+    source: Annotated[
+        list[str] | None,
+        typer.Option("--source", metavar="SOURCE", help="The ids are those of this source. May be repeated."),
+    ] = None,
+    all_sources: Annotated[
+        bool, typer.Option("--all-sources", help="Even if an id names different texts in several sources.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be removed, and stop.")] = False,
     as_json: Json = False,
 ) -> None:
     """Remove documents from an output folder for good.
 
-    They leave every file, and their ids are never tagged again.
+    They leave every file, with all documents of the same text. Their ids and texts are never tagged again.
+    Exit status 1 if an id matches nothing, and was not forgotten before.
 
     \b
-    Example:
+    Examples:
       clozetag forget out/news article-17 article-40
+      clozetag forget out/news 3 --source corpus/monday.csv --dry-run
     """
-    from clozetag.output import removal
+    from clozetag.output import forgetting
 
-    removed = removal.forget(output, ids)
+    removal = forgetting.forget(output, ids, sources=source or (), all_sources=all_sources, dry_run=dry_run)
     if as_json:
-        print(json.dumps({"removed": removed}))
+        print(removal.model_dump_json())
     else:
-        nights.print_forgotten(removed)
+        nights.print_removal(removal)
+    nights.print_unmatched(removal)
+    raise typer.Exit(1 if removal.unmatched else 0)

@@ -66,9 +66,19 @@ class Listing:
 
     def covers(self, source_name: str) -> bool:
         """Whether a source that is absent from this listing is known to be gone."""
-        name = place = self._roots.public_name(source_name)
-        if any(scope.holds(name) for scope in self._doubtful):
-            return False
+        name = self._roots.public_name(source_name)
+        return not self._is_doubtful(name) and self._is_listed(name)
+
+    def reaches(self, source_name: str) -> bool:
+        """Whether it lies beneath an input, even one that is missing."""
+        name = self._roots.public_name(source_name)
+        return self._is_listed(name) or self._is_doubtful(name)
+
+    def _is_doubtful(self, name: str) -> bool:
+        return any(scope.holds(name) for scope in self._doubtful)
+
+    def _is_listed(self, name: str) -> bool:
+        place = name
         while not any(scope.holds(name) for scope in self._complete.get(place, ())):
             place, slash, _ = place.rpartition("/")
             if not slash:

@@ -1,12 +1,18 @@
 """The files at or beneath a place, with their sizes and versions, from each kind of store."""
 
 import os
+import re
 import stat
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Literal, NamedTuple
 
 from clozetag import storage
 from clozetag.errors import UsageError
+
+# How long a file system may give the same timestamp: a tick of the kernel's clock, and on FAT two seconds.
+FINE_TICK, COARSE_TICK = 0.02, 2.0
+_WHOLE_SECONDS = re.compile(r"\d+--?\d+-(\d+)0{9}-\d+")
 
 
 class Entry(NamedTuple):
@@ -48,8 +54,38 @@ def walk(
     return (_fsspec_entry(name[len(path) :].lstrip("/"), info) for name, info in found.items())
 
 
+def compare(url: str, version: str | None) -> Literal["same", "changed", "gone", "unknown"]:
+    """How a file that no input names stands to a version of it. Only a disk and S3 are asked."""
+    try:
+        if storage.scheme(url) == "file":
+            now = _local_entry("", os.stat(url))
+        elif storage.scheme(url) == "s3":  # A listing, unlike HEAD, tells a missing key from a forbidden one.
+            bucket, key = storage.s3_address(url)
+            items = (
+                storage.s3_client(url).list_objects_v2(Bucket=bucket, Prefix=key, MaxKeys=1).get("Contents")
+            )
+            if not items or items[0]["Key"] != key:
+                return "gone"
+            now = Entry("", items[0]["Size"], items[0]["ETag"].strip('"'))
+        else:
+            return "unknown"
+    except (FileNotFoundError, NotADirectoryError):
+        return "gone"
+    except Exception:  # Each store has errors of its own.
+        return "unknown"
+    return "same" if now.version == version else "changed"
+
+
+def outwait_timestamps(versions: Iterable[str | None]) -> None:
+    """Call between listing and reading: a write in the tick of the listed one would keep its version."""
+    coarse = (int(match[1]) for version in versions if (match := _WHOLE_SECONDS.fullmatch(version or "")))
+    time.sleep(max(FINE_TICK, min(max(coarse, default=0) + COARSE_TICK - time.time(), COARSE_TICK)))
+
+
 def _local_entry(path: str, status: os.stat_result) -> Entry:
-    return Entry(path, status.st_size, f"{status.st_size}-{status.st_mtime_ns}")
+    # As in git's index. A program can set the modification time back, but not the change time.
+    stamps = status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+    return Entry(path, status.st_size, "-".join(map(str, stamps)))
 
 
 def _walk_disk(

@@ -9,7 +9,8 @@ from pydantic import BaseModel, ValidationError
 
 from clozetag.errors import ClozetagError, UsageError
 from clozetag.output import layout
-from clozetag.output.records import Entry, Forgotten, Part, State
+from clozetag.output.forgotten import Forgotten
+from clozetag.output.records import Entry, Part, State
 from clozetag.output.store import Store
 
 if TYPE_CHECKING:
@@ -56,6 +57,17 @@ class Folder:
             parts = threads.map(lambda name: _read_record(store, name, Part), ledgers)
             self.parts = {part.number: part for part in parts if part}
         self.staged = {f"{layout.STAGED}/{name}" for name in store.names(layout.STAGED)}
+        self._migrate()
+
+    def _migrate(self) -> None:
+        """Fills in, in memory, what releases up to 0.2.0 did not record."""
+        id_fields = self.state.id_fields()
+        self.forgotten.migrate(id_fields)
+        for _, entry in self.entries():
+            if not entry.reader:
+                entry.mixed_ids = len(id_fields) > 1 and bool(entry.departed)
+                if entry.gone and not entry.reading:
+                    entry.reading = next(iter(self.state.readings), "")
 
     @classmethod
     def existing(cls, store: Store) -> "Folder":
@@ -65,6 +77,14 @@ class Folder:
     def entries(self) -> Iterator[tuple[str, Entry]]:
         for part in self.parts.values():
             yield from part.sources.items()
+
+    def part(self, number: int) -> Part:
+        """An empty one if it is yet to be written."""
+        return self.parts.get(number) or Part(number=number)
+
+    def unmatched_parts(self) -> list[int]:
+        """Those that may hold one end of a move that is not finished."""
+        return sorted(self.parts) if self.state.unmatched is None else self.state.unmatched
 
     def unpublished(self, part: Part) -> list[str]:
         """The tables whose new file is committed, but still staged."""
@@ -100,6 +120,9 @@ class Folder:
         """What a reader's glob finds."""
         names = (f"{table}/{name}" for table in layout.TABLES for name in self.store.names(table))
         return {name for name in names if name.endswith(".parquet") and "/." not in name}
+
+    def index_files(self) -> set[str]:
+        return {f"{layout.INDEX}/{name}" for name in self.store.names(layout.INDEX)}
 
     def unfinished_runs(self) -> list[str]:
         """Those that have started since the last one finished."""

@@ -1,7 +1,7 @@
 """Joins in bounded memory: DuckDB decides which rows go where, and Arrow carries them.
 
-`load` gives DuckDB digests and numbers only. So a row's width never strains its memory limit, and what it
-spills to the scratch folder holds no text.
+`load` gives DuckDB digests, numbers and the keys of moved documents only. So a row's width never strains its
+memory limit, and what it spills to the scratch folder holds no text.
 """
 
 import contextlib
@@ -36,7 +36,8 @@ class Keys:
     def load(self, name: str, schema: pa.Schema, chunks: Iterable[pa.Table], select: str) -> None:
         """Make a table of `select` from each row, and `n`, the row's place in `chunks`."""
         statement, start = f"CREATE OR REPLACE TABLE {name} AS", 0
-        for chunk in itertools.chain([schema.empty_table()], chunks):
+        rest = iter(chunks)
+        for chunk in itertools.chain([next(rest, None) or schema.empty_table()], rest):
             numbered = chunk.append_column("n", pa.array(np.arange(start, start + len(chunk))))
             self.connection.register("chunk", numbered)
             self.sql(f"{statement} SELECT n, {select} FROM chunk")
@@ -45,6 +46,11 @@ class Keys:
 
     def count(self, query: str) -> int:
         return int(self.sql(f"SELECT count(*) FROM ({query})").fetchall()[0][0])
+
+    def read(self, query: str, rows: int) -> Iterator[pa.Table]:
+        """The answer, in pieces of that many rows. Other statements may run meanwhile."""
+        with self.connection.cursor() as cursor:
+            yield from map(pa.table, self._with_room(lambda: cursor.sql(query).to_arrow_reader(rows)))
 
     def pick(self, chunks: Iterable[pa.Table], query: str) -> Iterator[pa.Table]:
         """The rows of `chunks` whose `n` the query returns, with its other columns added or replaced."""

@@ -16,6 +16,7 @@ STATE = f"{PRIVATE}/folder.json"
 FORGOTTEN = f"{PRIVATE}/forgotten.json"
 PARTS = f"{PRIVATE}/parts"
 JOURNAL = f"{PRIVATE}/journal"
+INDEX = f"{PRIVATE}/index"
 STAGED = f"{PRIVATE}/staged"
 LEASE = f"{PRIVATE}/lease"
 
@@ -30,6 +31,10 @@ def table_file(table: str, number: int) -> str:
 
 def ledger_file(number: int) -> str:
     return f"{PARTS}/{part_name(number)}.json"
+
+
+def index_file(number: int, edition: str) -> str:
+    return f"{INDEX}/{part_name(number)}.{edition}"
 
 
 def staged_file(edition: str, what: str) -> str:

@@ -30,13 +30,15 @@ class SourceCounts(BaseModel):
     read: int
     unreadable: int
     outdated: int
-    """Those that still hold another model's tags."""
+    """Those that still hold another model's tags, or wait for a retag."""
 
 
 class Night(BaseModel):
     """The figures of a run's record. None of them quotes the corpus."""
 
     run_id: str
+    release: str | None = None
+    """Of clozetag. Records of 0.1.0 and 0.2.0 have none."""
     documents: DocumentCounts
     words: int
     events: int

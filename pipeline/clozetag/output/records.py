@@ -1,7 +1,7 @@
 """What an output folder remembers beside its tables, as JSON. A stored format: new fields need defaults."""
 
+import dataclasses
 import datetime
-import hashlib
 import secrets
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,13 +10,18 @@ from pydantic import BaseModel
 
 from clozetag.output.layout import FORMAT_VERSION
 
+READER_VERSION = 1
+"""Raise it when a file may give other rows than in the last release: each source is then read once more."""
+MOST_BAD_ROWS = 100
+"""In `Entry.bad_rows`. Any further ones always count as suspect."""
+
 
 @dataclass(slots=True)
 class Entry:
     """What is known of one source."""
 
     version: str | None = None
-    """The file's version when it was last read."""
+    """The file's version when it was last read to its end."""
     size: int = 0
     reading: str = ""
     """The fingerprint of the settings that it was read with."""
@@ -35,9 +40,28 @@ class Entry:
     undecodable: int = 0
     """The rejects that the `encoding` setting may mend."""
     first_reject: str | None = None
+    reader: int = 0
+    """The `READER_VERSION` that it was read with."""
+    emptied: bool = False
+    """The file has lost all its documents, which is taken for damage unless they turn up elsewhere."""
+    mixed_ids: bool = False
+    """Some of its stored documents may have their ids from an earlier id field."""
+    bad_rows: tuple[int, ...] = ()
+    """Checksums of the rejected rows of unknown id that were there before any document left."""
+    suspect_rows: tuple[int, ...] = ()
+    """Those of the others. Each may be a departed document, so while there is one, none is pruned."""
+    retag: str = ""
+    """The id of the last run that asked for a retag. Tags of earlier runs are stale."""
+    stale: bool = False
+    """Some of the documents now in the source have stale tags."""
 
     def is_outdated(self, model_id: str) -> bool:
-        return any(model != model_id for model in self.models)
+        return self.stale or any(model != model_id for model in self.models)
+
+    def as_gone(self) -> "Entry":
+        return dataclasses.replace(
+            self, version=None, complete=True, gone=True, emptied=False, suspect_rows=()
+        )
 
 
 class Part(BaseModel):
@@ -70,26 +94,25 @@ class State(BaseModel):
     model: ModelRecord | None = None
     store_text: bool = True
     readings: dict[str, dict[str, Any]] = {}
-    """Reading settings by fingerprint, so that `verify` can read the sources as `annotate` did."""
+    """Reading settings by fingerprint, the latest last."""
     roots: dict[str, str] = {}
     """Where each named root last was."""
     started: list[str] = []
     """The last run to start, after the runs that were cut short just before it."""
+    unmatched: list[int] | None = None
+    """The parts changed since moves were last finished. None, as up to 0.2.0, is all."""
+
+    def id_field(self, entry: Entry) -> str:
+        """The one that the source was last read with; if it never was, the latest."""
+        latest = next(reversed(self.readings.values()), {})
+        return _id_field(self.readings.get(entry.reading, latest))
+
+    def id_fields(self) -> set[str]:
+        return set(map(_id_field, self.readings.values() or [{}]))
 
 
-class Forgotten(BaseModel):
-    """Ids that are never to be tagged again. Only their digests are kept."""
-
-    digests: set[str] = set()
-    applied: bool = True
-    """False while their rows may still be in some file."""
-
-    def holds(self, doc_id: str | None) -> bool:
-        return bool(self.digests) and doc_id is not None and digest(doc_id) in self.digests
-
-
-def digest(doc_id: str) -> str:
-    return hashlib.sha256(doc_id.encode(errors="replace")).hexdigest()
+def _id_field(reading: dict[str, Any]) -> str:
+    return str(reading.get("id_field") or "id")
 
 
 def new_run_id() -> str:

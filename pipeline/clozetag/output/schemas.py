@@ -42,6 +42,12 @@ MENTIONS = _declare(**_DOCUMENT, **_MENTION)
 REJECTS = _declare(source=_TEXT, position=_COUNT, doc_id=_TEXT, reason=_TEXT, excerpt=_TEXT)
 SCHEMAS = {"documents": DOCUMENTS, "events": MENTIONS, "entities": MENTIONS, "rejects": REJECTS}
 
+# A document as read. `former_id` is the id that its row had under the last reading, if that was another.
+FOUND = pa.schema(
+    [DOCUMENTS.field(name) for name in ("source", "position", "doc_id", "text_hash", "date", "fields")]
+    + [("chars", _COUNT), ("words", _COUNT), ("former_id", _TEXT)]
+)
+
 # Tagged but not yet published. `kind` is the table that a row is bound for, and says which columns it fills.
 JOURNAL = _declare(
     kind=_TEXT,

@@ -57,13 +57,14 @@ def unfinished_work(folder: Folder) -> list[str]:
     counts = {
         "runs that have not finished": len(folder.unfinished_runs()),
         "sources not read and tagged to their end": sum(not entry.complete for entry in entries.values()),
-        "sources that hold an earlier model's tags": sum(
+        "sources that hold an earlier model's tags, or wait for a retag": sum(
             entry.is_outdated(model.model_id) for entry in entries.values() if model
         ),
         "journal files of tags not yet published": len(journal_files(folder)),
         "parts published in some tables only": sum(
             bool(folder.unpublished(p)) for p in folder.parts.values()
         ),
+        "parts not yet checked for moved documents": len(folder.state.unmatched or ()),
         "`forget` commands cut short": int(not folder.forgotten.applied),
     }
     return [f"{what}: {count:,}" for what, count in counts.items() if count]

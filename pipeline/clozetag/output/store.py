@@ -7,6 +7,7 @@ import contextlib
 import errno
 import os
 import re
+import stat
 import tempfile
 from collections.abc import Iterator
 from typing import IO
@@ -23,6 +24,18 @@ def is_full(error: Exception) -> bool:
     """Whether a disk has no room. DuckDB and MinIO say so in words alone."""
     in_words = re.search("No space left|Disk quota exceeded|StorageFull", str(error))
     return bool(in_words) or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+
+
+def _copy_permissions(old: str, new: str) -> None:
+    try:
+        status = os.stat(old)
+    except FileNotFoundError:
+        return
+    # The mode means little under another group. Only a member may set that, and some mounts set neither.
+    with contextlib.suppress(OSError):
+        os.chown(new, -1, status.st_gid)
+    if os.stat(new).st_mode != status.st_mode:
+        os.chmod(new, stat.S_IMODE(status.st_mode))
 
 
 class Store:
@@ -106,9 +119,10 @@ class Store:
                 raise
 
     def move(self, name: str, target: str) -> None:
-        """`target` is replaced at once. On S3, a kill can leave `name` behind as well."""
+        """`target` is replaced at once, and keeps its mode. On S3, a kill can leave `name` behind as well."""
         self._make_parent(target)
         if self._local:
+            _copy_permissions(self._path(target), self._path(name))
             os.replace(self._path(name), self._path(target))
             self._sync(os.path.dirname(self._path(target)))
         else:

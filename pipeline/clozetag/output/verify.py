@@ -117,7 +117,14 @@ def _verify_rows(folder: Folder, part: Part, keys: Keys, verdict: Verdict, sourc
     if sources:
         comparison = compare_with_sources(folder, part, names, keys)
         verdict.mentions_compared += comparison.mentions
-        verdict.documents_not_compared += comparison.changed
+        verdict.documents_not_compared += comparison.not_compared
+        for name, differing in comparison.differing.items():
+            ids = comparison.differing_ids[name]
+            shown = ", ".join(map(repr, ids)) + (", …" if differing > len(ids) else "")
+            verdict.problems.append(
+                f"{name}: documents whose text has changed or gone since it was tagged: {differing:,} "
+                f"({shown}); run annotate, with --reread if it sees no change"
+            )
         verdict.problems += [
             f"{name}: mentions whose offsets do not give their text: {wrong:,}"
             for name, wrong in comparison.wrong.items()

@@ -14,6 +14,7 @@ import contextlib
 import itertools
 from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
 from pydantic import BaseModel
 
@@ -52,8 +53,14 @@ class Writer(Folder):
 
     def put(self, name: str, content: bytes | BaseModel) -> None:
         """Replace one file, atomically."""
+        with self.replacing(name) as file:
+            file.write(content if isinstance(content, bytes) else content.model_dump_json().encode())
+
+    @contextlib.contextmanager
+    def replacing(self, name: str) -> Iterator[IO[bytes]]:
         draft = layout.staged_file(self.new_edition(), "draft")
-        self.store.write(draft, content if isinstance(content, bytes) else content.model_dump_json().encode())
+        with self.store.writing(draft) as file:
+            yield file
         self._lease.check()
         self.store.move(draft, name)
 
@@ -64,6 +71,8 @@ class Writer(Folder):
 
     def commit(self, part: Part) -> None:
         """Publish a part whose table files are staged under `part.edition`."""
+        if (old := self.parts.get(part.number)) and old.edition:
+            self.store.remove(layout.index_file(old.number, old.edition))
         self.note(part)
         self.staged |= {layout.staged_file(str(part.edition), table) for table in layout.TABLES}
         self._publish(part)
@@ -113,6 +122,7 @@ def _check_files(writer: Writer) -> None:
         expected = {layout.table_file(table, part.number) for table in layout.TABLES}
         missing, strays = expected - strays, strays - expected
         if missing == expected:
+            writer.store.remove(layout.index_file(part.number, str(part.edition)))
             writer.note(Part(number=part.number))
         elif missing:
             raise ClozetagError(

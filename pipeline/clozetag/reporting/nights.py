@@ -1,6 +1,6 @@
 """What `annotate`, `status`, `verify` and `forget` print."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from rich.table import Table
@@ -11,6 +11,7 @@ from clozetag.reporting.terminal import err, out, plain
 
 if TYPE_CHECKING:
     from clozetag.annotation.summary import Summary
+    from clozetag.output.forgetting import Removal
     from clozetag.output.status import Status
     from clozetag.output.verify import Verdict
 
@@ -82,10 +83,22 @@ def print_verdict(verdict: "Verdict") -> None:
     )
 
 
-def print_forgotten(removed: Mapping[str, int]) -> None:
-    out.print(f"Removed {counted(sum(removed.values()), 'document')}. These ids will not be tagged again.")
-    for doc_id in (doc_id for doc_id, documents in removed.items() if not documents):
-        err.print(Text(plain(f"No document had the id {doc_id!r}. Ids are matched exactly."), "yellow"))
+def print_removal(removal: "Removal") -> None:
+    twins = len(removal.documents) - sum(removal.removed.values())
+    verb = "Would remove" if removal.dry_run else "Removed"
+    also = f", {twins:,} of them for having the same text" if twins else ""
+    out.print(f"{verb} {counted(len(removal.documents), 'document')}{also}.")
+    for document in removal.documents if removal.dry_run else ():
+        out.print(plain(f"  {document['source']}: {document['doc_id']}"))
+    if removal.documents and not removal.dry_run:
+        out.print("These ids and texts will not be tagged again.")
+
+
+def print_unmatched(removal: "Removal") -> None:
+    for doc_id in removal.unmatched:
+        err.print(
+            Text(plain(f"No document has the id {doc_id!r}. Ids and sources are matched exactly."), "red")
+        )
 
 
 def duration(seconds: float) -> str:
@@ -98,9 +111,11 @@ def _plan_lines(summary: "Summary") -> Iterator[str]:
     documents = summary.documents
     yield f"Dry run: nothing was written to {summary.output}."
     yield f"Would read {summary.sources.read:,} of {counted(summary.sources.listed, 'source')}."
-    retagged = f", {summary.retagged:,} of them only for the new model" if summary.retagged else ""
+    retagged = f", {summary.retagged:,} of them unchanged" if summary.retagged else ""
     yield f"Would tag {counted(documents.tagged, 'document')} ({counted(summary.words, 'word')}){retagged}."
     yield f"Would remove {documents.removed:,}, and leave {documents.unchanged:,} unchanged."
+    if summary.moved:
+        yield f"Would keep the tags of {counted(summary.moved, 'moved document')}."
     yield f"It would take roughly {duration(summary.estimated_seconds or 0)}."
 
 
@@ -126,6 +141,8 @@ def _result_lines(summary: "Summary") -> Iterator[str]:
             )
             if unseen := [name for name in types if not types[name]]:
                 yield f"  No mention of: {', '.join(unseen)}."
+    if summary.moved:
+        yield f"Moved to another source or id, with their tags: {counted(summary.moved, 'document')}."
     if summary.resumed:
         yield f"Taken over from a run that was cut short: {counted(summary.resumed, 'document')}."
     if summary.sources.outdated:
@@ -143,8 +160,13 @@ def _trouble_lines(summary: "Summary") -> Iterator[str]:
         yield f"Skipped files of other kinds: {kinds}."
     if summary.departed:
         yield f"Left their source, and stay until --prune: {counted(summary.departed, 'document')}."
+    if summary.spared:
+        yield (
+            f"--prune spares {summary.spared:,} of those: their source has rejected rows whose id "
+            "could not be read. Mend or delete those rows."
+        )
     if summary.forgotten:
-        yield f"Passed over for their forgotten ids: {counted(summary.forgotten, 'row')}."
+        yield f"Passed over for a forgotten id or text: {counted(summary.forgotten, 'row')}."
     if summary.documents.rejected:
         yield f"Rejected: {counted(summary.documents.rejected, 'row')}, all in {summary.output}/rejects."
         yield from (f"  {source}: {reason}" for source, reason in summary.first_rejects.items())

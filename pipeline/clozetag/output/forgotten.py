@@ -1,0 +1,79 @@
+"""The record of what must never be tagged again. It holds digests only."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+
+from pydantic import BaseModel
+
+from clozetag.corpus.documents import text_hash
+
+_EMPTY_TEXT = text_hash("")
+
+
+def digest(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()
+
+
+class Forgotten(BaseModel):
+    """A stored format: new fields need defaults."""
+
+    digests: set[str] = set()
+    """Of the ids that `forget` was given."""
+    ids: dict[str, set[str]] = {}
+    """By id field: of each id that is barred everywhere, and of each source with an id barred in it."""
+    texts: set[str] = set()
+    """Of each barred `text_hash`."""
+    unhashed: set[str] = set()
+    """Of the barred ids whose text is not known. It is barred when a run next reads it."""
+    removed: set[str] = set()
+    """Of the ids of the documents removed, alone and with their source. They bar nothing."""
+    files: dict[str, str | None] = {}
+    """The version of each forgotten text file, by the digest of its name, which no ledger may hold."""
+    hides_excerpts: bool = False
+    """A reject with no id may be a forgotten document. False until the tables are next made to agree."""
+    applied: bool = True
+    """False while forgotten rows may still be in some file."""
+
+    @property
+    def is_due(self) -> bool:
+        """Whether the tables must be checked: 0.1.0 left excerpts, and 0.2.0 the names of text files."""
+        return not self.applied or (bool(self.digests) and not self.hides_excerpts)
+
+    def migrate(self, id_fields: Iterable[str]) -> None:
+        """Up to 0.2.0 there were `digests` alone, barred under whichever of `id_fields` was in use."""
+        if self.digests and not self.ids:
+            self.ids = {name: set(self.digests) for name in id_fields}
+            self.texts = self.digests - {digest(_EMPTY_TEXT)}  # The id of a row with none is its text's hash.
+            self.unhashed = set(self.digests)
+
+    def bar_id(self, id_field: str, doc_id: str, source: str | None = None) -> None:
+        self.digests.add(digest(doc_id))
+        self.ids.setdefault(id_field, set()).add(digest(source, doc_id) if source else digest(doc_id))
+
+    def bar_text(self, hashed: str) -> None:
+        if hashed != _EMPTY_TEXT:  # Documents with no text have nothing in common.
+            self.texts.add(digest(hashed))
+
+    def bars_text(self, hashed: str | None) -> bool:
+        return bool(self.texts) and hashed is not None and digest(hashed) in self.texts
+
+    def bars_id(self, id_field: str, source: str, doc_id: str | None) -> bool:
+        if not self.ids or doc_id is None:
+            return False
+        # A text file's id is its name, under any id field.
+        barred = self.ids.values() if doc_id == source else [self.ids.get(id_field, set())]
+        return any(digest(doc_id) in ids or digest(source, doc_id) in ids for ids in barred)
+
+    def barred_ids(self, source: str, doc_id: str | None, values: Mapping[str, str]) -> list[str]:
+        """Those of a row being read. `values` has its ids under other id fields, where it has them."""
+        ids = ((name, values.get(name, doc_id)) for name in self.ids)
+        return [value for name, value in ids if value and self.bars_id(name, source, value)]
+
+    def knows(self, doc_id: str, source: str | None) -> bool:
+        """Whether the id was forgotten before."""
+        if source is None:
+            return digest(doc_id) in self.digests or digest(doc_id) in self.removed
+        return digest(source, doc_id) in self.removed or bool(self.barred_ids(source, doc_id, {}))
+
+    def hides_file(self, source: str) -> bool:
+        return bool(self.files) and digest(source) in self.files
