@@ -65,8 +65,8 @@ def test_an_id_that_matches_nothing_fails_and_bars_nothing(corpus, out, command)
     assert names(out) == ["Bo", "Cy", "Quokka"]
 
 
-def test_a_forgotten_text_goes_under_every_id(corpus, out):
-    secret = "Wombat waved."
+@pytest.mark.parametrize("secret", ["Wombat waved.", "Wombat waved. " * 30], ids=["short", "long"])
+def test_a_forgotten_text_goes_under_every_id(corpus, out, secret):
     lines = [{"text": secret}, {"text": secret}, {"id": "x", "text": secret}, {"id": "x", "text": "Eve."}]
     write_jsonl(corpus / "c.jsonl", [*lines, {"id": "blank", "text": ""}, {"id": "void", "text": ""}])
     night(corpus, out)

@@ -22,7 +22,8 @@ def list_inputs(given: AnnotateSettings, folder: Folder) -> tuple[AnnotateSettin
         given = given.model_copy(update={"roots": remembered_roots(folder)})
     first = list_sources(given.input, given, exclude=[given.output])
     roots = Roots(folder.state.roots | given.roots)
-    named = [name for name, _ in folder.entries() if first.reaches(roots.public_name(name))]
+    listed = {source.name for source in first.sources}
+    named = [name for name, _ in folder.entries() if name in listed or first.reaches(roots.public_name(name))]
 
     def read_with(readings: Readings) -> tuple[AnnotateSettings, Listing, Readings]:
         settings, listing = given.model_copy(update=readings.default.model_dump(exclude={"roots"})), first

@@ -31,8 +31,8 @@ from clozetag.output.schemas import (
 if TYPE_CHECKING:
     from clozetag.output.writer import Writer
 
-Drop = Callable[[str, pa.Table], pa.Array | pa.ChunkedArray]
-"""Given "documents" or "rejects" and stored rows of it, which to remove. Mentions follow their document."""
+Edit = Callable[[str, pa.Table], pa.Table]
+"""Given "documents" or "rejects" and stored rows of it, what is to remain. Mentions follow their document."""
 
 # A document of the sources just read takes its tags from the journal (`batch`), else keeps those stored
 # for the same text. With neither, or if tagging failed, it is not current.
@@ -75,7 +75,7 @@ _PLACE = "md5_number(source || chr(0) || position) AS place"
 _FORMER = "md5_number(source || chr(0) || former_id) AS former"
 
 
-def fold(writer: "Writer", part: Part, reading: Reading | None = None, drop: Drop | None = None) -> None:
+def fold(writer: "Writer", part: Part, reading: Reading | None = None, edit: Edit | None = None) -> None:
     edition, counts, rows = writer.new_edition(), Counts(), {}
     reading = reading or Reading()
 
@@ -83,11 +83,10 @@ def fold(writer: "Writer", part: Part, reading: Reading | None = None, drop: Dro
         """A row whose id could not be read may be a forgotten document."""
         if not writer.forgotten.hides_excerpts:
             return rejects
-        excerpts = pc.if_else(rejects["doc_id"].is_null(), "", rejects["excerpt"])
-        return rejects.drop_columns("excerpt").append_column("excerpt", excerpts)
+        return without_excerpts(rejects, rejects["doc_id"].is_null())
 
     with open_keys(writer.scratch) as keys:
-        merge = _Merge(writer, part, reading, drop, keys, writer.run_id)
+        merge = _Merge(writer, part, reading, edit, keys, writer.run_id)
         tables = {
             "documents": counts.documents(itertools.chain(merge.remaining(), counts.tags(merge.current()))),
             "rejects": counts.rejects(map(shown, merge.rejects())),
@@ -114,6 +113,10 @@ def fold(writer: "Writer", part: Part, reading: Reading | None = None, drop: Dro
         part = part.model_copy(update={**update, "lacks_text": lacks_text})
         writer.commit(part)
         write_index(writer, part, keys)
+
+
+def without_excerpts(rejects: pa.Table, which: pa.Array | pa.ChunkedArray) -> pa.Table:
+    return rejects.drop_columns("excerpt").append_column("excerpt", pc.if_else(which, "", rejects["excerpt"]))
 
 
 def foresee(folder: Folder, part: Part, reading: Reading, scratch: Path) -> dict[str, Entry]:
@@ -147,10 +150,10 @@ class _Merge:
     """Each method yields a table's new rows, to be read to their end before the next is begun."""
 
     def __init__(
-        self, folder: Folder, part: Part, reading: Reading, drop: Drop | None, keys: Keys, run_id: str | None
+        self, folder: Folder, part: Part, reading: Reading, edit: Edit | None, keys: Keys, run_id: str | None
     ) -> None:
         """With no `run_id`, the result is only foreseen."""
-        self._folder, self._part, self._reading, self._drop, self._keys = folder, part, reading, drop, keys
+        self._folder, self._part, self._reading, self._edit, self._keys = folder, part, reading, edit, keys
         self._journal = journal_files(folder, part.number)
         self.model_id = folder.state.model.model_id if folder.state.model else ""
         self.failed_sources: set[str] = set()
@@ -205,4 +208,4 @@ class _Merge:
 
     def _stored(self, table: str) -> Iterator[pa.Table]:
         for chunk in self._reading.with_moved_in(self._folder.chunks(self._part, table), table):
-            yield chunk.filter(pc.invert(self._drop(table, chunk))) if self._drop else chunk
+            yield self._edit(table, chunk) if self._edit else chunk

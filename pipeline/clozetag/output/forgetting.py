@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pydantic import BaseModel
 
 from clozetag import storage
+from clozetag.corpus.causes import Cause, cause_code
 from clozetag.corpus.documents import text_hash
 from clozetag.corpus.formats import FORMATS, suffixes
+from clozetag.corpus.lines import EXCERPT_CHARS
 from clozetag.corpus.roots import Roots
 from clozetag.errors import UsageError
 from clozetag.output import layout
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 
 LISTED_SOURCES = 20
 _IDS = ["source", "doc_id", "text_hash"]
+_QUOTING_TEXT = {cause.code for cause in (Cause.SUPERSEDED, Cause.CRASHED, Cause.RAISED, Cause.TOO_DENSE)}
 
 
 class Removal(BaseModel):
@@ -74,7 +77,7 @@ def finish_forgetting(writer: Writer) -> None:
         return
     import pyarrow as pa
 
-    from clozetag.output.fold import fold
+    from clozetag.output.fold import fold, without_excerpts
 
     forgotten.hides_excerpts, forgotten.applied = True, False
     entries = dict(writer.entries())
@@ -87,19 +90,21 @@ def finish_forgetting(writer: Writer) -> None:
             id_field, row["source"], row["doc_id"] or row["source"]
         )
 
-    def drop(_: str, rows: pa.Table) -> pa.Array:
+    def remaining(table: str, rows: pa.Table) -> pa.Table:
         columns = [name for name in (*_IDS, "excerpt") if name in rows.column_names]
-        return pa.array(map(is_barred, rows.select(columns).to_pylist()), pa.bool_())
+        rows = rows.filter(
+            pa.array([not is_barred(row) for row in rows.select(columns).to_pylist()], pa.bool_())
+        )
+        if table == "documents":
+            return rows
+        return without_excerpts(rows, pa.array(map(_may_quote, rows.to_pylist()), pa.bool_()))
 
     for name in journal_files(writer):
         if any(map(is_barred, _rows(writer.read(name, _IDS)))):
             writer.store.remove(name)
     for part in list(writer.parts.values()):
         files = {name for name in part.sources if is_barred({"source": name, "doc_id": name})}
-        affected = any(
-            is_barred(row) or (row["excerpt"] and not row["doc_id"])
-            for row in _rows(writer.chunks(part, "rejects"))
-        )
+        affected = any(is_barred(row) or _may_quote(row) for row in _rows(writer.chunks(part, "rejects")))
         for row in filter(is_barred, _rows(writer.chunks(part, "documents", _IDS))):
             affected = True
             files |= {row["source"]} & {row["doc_id"]}
@@ -109,20 +114,30 @@ def finish_forgetting(writer: Writer) -> None:
                 forgotten.files[digest(name)] = entries[name].version if is_current else None
             writer.put(layout.FORGOTTEN, forgotten)
         if affected or files:
-            fold(writer, part, drop=drop)
+            fold(writer, part, edit=remaining)
     forgotten.applied = True
     writer.put(layout.FORGOTTEN, forgotten)
+
+
+def _may_quote(reject: dict[str, Any]) -> bool:
+    """Whether nothing shows if an excerpt is of a forgotten document: it has no id, or is part of a text."""
+    if reject["doc_id"] is None:
+        return bool(reject["excerpt"])
+    is_cut = len(reject["excerpt"]) >= EXCERPT_CHARS - 2  # Less a line break at its end.
+    return is_cut and cause_code(reject["reason"]) in _QUOTING_TEXT
 
 
 def _bar(folder: Folder, ids: list[str], sources: Sequence[str], all_sources: bool) -> Removal:
     """Changes `folder.forgotten`, and no file."""
     forgotten, entries = folder.forgotten, dict(folder.entries())
     roots = Roots(folder.state.roots)
-    scope = {
-        next((name for name in (given, storage.public_name(given)) if name in entries), None)
-        or roots.name(storage.public_name(given))
-        for given in sources
-    }
+
+    def source_name(given: str) -> str:
+        spellings = given, storage.public_name(given), roots.name(storage.public_name(given))
+        known = (name for name in spellings if name in entries or forgotten.hides_file(name))
+        return next(known, spellings[-1])
+
+    scope = set(map(source_name, sources))
     matches: dict[str, set[_Match]] = {doc_id: set() for doc_id in ids}
     for match in (*_stored(folder, "doc_id", ids), *_unpublished(folder, ids), *_rejected(folder, ids)):
         if not scope or match.source in scope:

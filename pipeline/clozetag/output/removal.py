@@ -13,14 +13,14 @@ def prune(writer: Writer, sources: Collection[str]) -> None:
     from clozetag.output.fold import fold
     from clozetag.output.keys import among
 
-    def departed(table: str, rows: pa.Table) -> pa.Array:
+    def remaining(table: str, rows: pa.Table) -> pa.Table:
         if table == "rejects":
-            return pa.repeat(False, len(rows))
-        return pc.and_not(among(rows["source"], sources), rows["in_source"])
+            return rows
+        return rows.filter(pc.or_(rows["in_source"], pc.invert(among(rows["source"], sources))))
 
     for part in list(writer.parts.values()):
         if any(name in sources for name in part.sources):
-            fold(writer, part, drop=departed)
+            fold(writer, part, edit=remaining)
 
 
 def scrub_text(writer: Writer) -> None:
