@@ -22,6 +22,7 @@ import ray
 
 from clozetag.annotation.batches import Batch, Tagged
 from clozetag.annotation.rows import Tag, journal_rows
+from clozetag.corpus.causes import Cause
 from clozetag.document import Document
 from clozetag.errors import ClozetagError, UsageError
 from clozetag.model.manifest import read_manifest
@@ -33,7 +34,6 @@ CHARS_A_TIMEOUT = 100_000
 # Other processes on a GPU take memory for a batch and give it back, so a failure there may pass.
 GPU_WAIT_SECONDS = (1, 2, 4, 8, 15, 30)
 HARMLESS = "Maria Lopez opened a bakery in Lima on Monday."
-AGAIN = "it is tried again when its source or the model changes"
 
 
 @dataclass(frozen=True)
@@ -91,8 +91,7 @@ class TaggingActor:
     def _alone(self, batch: Batch, n: int) -> pa.Table:
         single = dataclasses.replace(batch, documents=batch.documents.slice(n, 1))
         if ray.get(self._feed.begin.remote((batch.id, n))) >= DEATHS_A_DOCUMENT:
-            cause = f"crashed an actor, or ran past `hang_seconds`, {DEATHS_A_DOCUMENT} times"
-            return journal_rows(single, [f"tagging it {cause}; {AGAIN}"])
+            return journal_rows(single, [Cause.CRASHED.reason(times=DEATHS_A_DOCUMENT)])
         try:
             rows = journal_rows(single, self._waiting_for_gpu(single.documents["text"].to_pylist()))
         except ClozetagError:
@@ -100,7 +99,7 @@ class TaggingActor:
         except Exception as error:
             self._check_model()
             # Not its message, which may quote the text.
-            rows = journal_rows(single, [f"tagging it raised {type(error).__name__}; {AGAIN}"])
+            rows = journal_rows(single, [Cause.RAISED.reason(error=type(error).__name__)])
         ray.get(self._feed.finish.remote((batch.id, n)))
         return rows
 

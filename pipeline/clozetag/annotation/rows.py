@@ -7,8 +7,8 @@ from operator import itemgetter
 import pyarrow as pa
 
 from clozetag.annotation.batches import Batch
-from clozetag.corpus.causes import Cause
-from clozetag.corpus.lines import reject
+from clozetag.corpus.causes import Cause, Reason
+from clozetag.corpus.lines import excerpt_of
 from clozetag.document import Document, Mention, Span
 from clozetag.output.layout import MENTION_TABLES
 from clozetag.output.schemas import JOURNAL, conform
@@ -24,7 +24,7 @@ MOST_STORED_CHARS = 250_000_000
 TOO_DENSE = Cause.TOO_DENSE.reason(limit=MOST_STORED_CHARS)
 
 
-def journal_rows(batch: Batch, outcomes: Sequence[Document | str]) -> pa.Table:
+def journal_rows(batch: Batch, outcomes: Sequence[Document | Reason]) -> pa.Table:
     """Each document's outcome is its tags, or the reason why it has none."""
     doc_ids = batch.documents["doc_id"].to_pylist()
     outcomes = [
@@ -32,7 +32,7 @@ def journal_rows(batch: Batch, outcomes: Sequence[Document | str]) -> pa.Table:
     ]
     tagged = {n: outcome for n, outcome in enumerate(outcomes) if isinstance(outcome, Document)}
     failed = {n: outcome for n, outcome in enumerate(outcomes) if isinstance(outcome, str)}
-    excerpts = [reject(None, "", batch.documents["text"][n].as_py()).excerpt for n in failed]
+    excerpts = [excerpt_of(batch.documents["text"][n].as_py()) for n in failed]
     tables = [
         _rows(
             batch,

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain
 
 from clozetag import storage
 from clozetag.corpus.records import Reject, Row, Source
@@ -13,6 +14,8 @@ PROBED_SOURCES = 20
 # Small objects cost a round trip each, so several are fetched at once.
 SMALL_BYTES = 128 * 1024
 THREADS = 10
+# A small file may still decode to gigabytes.
+FETCHED_CHARS = 2_000_000
 
 Items = Iterable[Row | Reject]
 SettingsOf = Callable[[str], ReadSettings]
@@ -37,7 +40,7 @@ def check_fields(sources: Sequence[Source], settings_of: SettingsOf) -> None:
 def read_sources(
     sources: Iterable[Source], settings_of: SettingsOf, *, slowly: bool = False
 ) -> Iterator[tuple[Source, Items]]:
-    ahead: deque[tuple[Source, Future[list[Row | Reject]] | None]] = deque()
+    ahead: deque[tuple[Source, Future[Items] | None]] = deque()
 
     def oldest() -> tuple[Source, Items]:
         source, fetched = ahead.popleft()
@@ -47,12 +50,25 @@ def read_sources(
         for source in sources:
             small = source.size is not None and source.size <= SMALL_BYTES
             fetch = small and storage.scheme(source.url) != "file"
-            fetched = threads.submit(list, _read(source, settings_of(source.name))) if fetch else None
+            fetched = threads.submit(_begun, _read(source, settings_of(source.name))) if fetch else None
             ahead.append((source, fetched))
             if len(ahead) > 2 * THREADS:
                 yield oldest()
         while ahead:
             yield oldest()
+
+
+def _begun(items: Iterator[Row | Reject]) -> Items:
+    """The same items, the first of which have been read."""
+    first, size = [], 0
+    for item in items:
+        first.append(item)
+        size += 200  # For the object, however short its strings.
+        if isinstance(item, Row):
+            size += len(item.text) + len(item.doc_id) + sum(map(len, item.fields.values()))
+        if size > FETCHED_CHARS:
+            break
+    return chain(first, items)
 
 
 def _read(source: Source, settings: ReadSettings, slowly: bool = False) -> Iterator[Row | Reject]:

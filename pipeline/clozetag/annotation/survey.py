@@ -22,7 +22,7 @@ from clozetag.annotation.scan import Scan
 from clozetag.annotation.screening import Screen
 from clozetag.annotation.sources import read_sources
 from clozetag.corpus.causes import Cause
-from clozetag.corpus.lines import reject
+from clozetag.corpus.lines import excerpt_of
 from clozetag.corpus.records import Row
 from clozetag.corpus.stores import outwait_timestamps
 from clozetag.output.fold import load_tagged
@@ -195,7 +195,7 @@ def _superseded(survey: Survey, places: Spool) -> Iterator[pa.Table]:
         rows = []
         for place, text in itertools.islice(texts, GROUP_ROWS):
             reason = Cause.SUPERSEDED.reason(position=place["winner"])
-            excerpt = reject(None, reason, text or "").excerpt
+            excerpt = excerpt_of(text or "")
             rows.append((place["source"], place["position"], place["doc_id"], reason, excerpt))
         if not rows:
             return

@@ -12,8 +12,6 @@ from clozetag.settings.byte_order import BOM, marked_encoding
 
 BAD_BYTE = "\udcff"
 """Stands for bytes that did not decode. No decoder gives a lone surrogate for bytes that did."""
-UNDECODABLE = Cause.UNDECODABLE.template.partition(" {")[0]
-"""How the reason of every reject that `encoding` could mend begins."""
 EXCERPT_CHARS = 200
 CHUNK_BYTES = 1 << 16
 
@@ -107,7 +105,16 @@ def well_formed(text: str) -> str:
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
+def excerpt_of(raw: str) -> str:
+    return well_formed(raw[:EXCERPT_CHARS].rstrip("\r\n"))
+
+
 def reject(
-    position: int | None, reason: str, raw: str = "", doc_id: str | None = None, *, ends_source: bool = False
+    position: int | None,
+    reason: Reason,
+    raw: str = "",
+    doc_id: str | None = None,
+    *,
+    ends_source: bool = False,
 ) -> Reject:
-    return Reject(position, doc_id, reason, well_formed(raw[:EXCERPT_CHARS].rstrip("\r\n")), ends_source)
+    return Reject(position, doc_id, reason, excerpt_of(raw), ends_source)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 
-from clozetag.corpus.lines import UNDECODABLE
+from clozetag.corpus.causes import Cause, cause_code
 from clozetag.output.records import MOST_BAD_ROWS, Entry
 
 
@@ -42,7 +42,7 @@ class Counts:
             for row in chunk.select(["source", "position", "reason"]).to_pylist():
                 source, reason = row["source"], row["reason"]
                 self._rejects[source] += 1
-                self._undecodable[source] += reason.startswith(UNDECODABLE)
+                self._undecodable[source] += cause_code(reason) == Cause.UNDECODABLE.code
                 place = "" if row["position"] is None else f"position {row['position']}: "
                 self._first_rejects.setdefault(source, place + reason)
             yield chunk
