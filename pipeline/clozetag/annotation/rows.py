@@ -50,17 +50,19 @@ def journal_rows(batch: Batch, outcomes: Sequence[Document | Reason]) -> pa.Tabl
             excerpt=excerpts if batch.store_text else [""] * len(failed),
         ),
     ]
-    return pa.concat_tables(tables).combine_chunks()
+    return pa.concat_tables(tables)
 
 
 def _mention_rows(batch: Batch, table: str, tagged: dict[int, Document]) -> pa.Table:
     owners, mentions, sentences, sentence_starts = [], [], [], []
+    distinct: dict[str, int] = {}
     for n, document in tagged.items():
         if found := getattr(document, table):
             spans = _contexts(document, found)
             owners += [n] * len(found)
             mentions += found
-            sentences += [document.text[start:end] if batch.store_text else "" for start, end in spans]
+            texts = (document.text[start:end] if batch.store_text else "" for start, end in spans)
+            sentences += [distinct.setdefault(text, len(distinct)) for text in texts]
             sentence_starts += [start for start, _ in spans]
     return _rows(
         batch,
@@ -71,7 +73,7 @@ def _mention_rows(batch: Batch, table: str, tagged: dict[int, Document]) -> pa.T
         start_char=[mention.start_char for mention in mentions],
         end_char=[mention.end_char for mention in mentions],
         score=[mention.score for mention in mentions],
-        sentence=sentences,
+        sentence=pa.array(list(distinct), pa.string()).take(pa.array(sentences, pa.int64())),
         sentence_start=sentence_starts,
     )
 
