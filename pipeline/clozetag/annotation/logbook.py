@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Iterator
 
 from clozetag.annotation.summary import Summary
-from clozetag.output.flags import flags
-from clozetag.output.nights import Night, rate, recent_nights
+from clozetag.output.flags import flags, recent_nights_with_flags
+from clozetag.output.nights import Night, rate
 from clozetag.output.store import Store
 from clozetag.reporting.page import night_page
 from clozetag.reporting.terminal import warn
@@ -15,7 +15,7 @@ from clozetag.tracking.runs import Run
 def set_flags(summary: Summary, store: Store) -> list[Night]:
     """Returns the earlier runs that it was compared with."""
     with _dispensable("This run is not compared with earlier ones"):
-        earlier = recent_nights(store)
+        earlier = recent_nights_with_flags(store)
         summary.flags = flags(summary, earlier)
         return earlier
     return []

@@ -11,6 +11,7 @@ from clozetag.cli.arguments import Config, Json, Model, Runtime, at_most_one, sp
 from clozetag.errors import UsageError
 from clozetag.reporting.mentions import print_document
 from clozetag.reporting.models import print_evaluation, print_training
+from clozetag.settings.byte_order import decode
 
 MAX_TEXT_BYTES = 20_000_000
 MAX_EXPLAINED_CHARS = 50_000
@@ -171,6 +172,6 @@ def _standard_input() -> str:
             f"The text is over {MAX_TEXT_BYTES // 10**6} MB. Use `clozetag annotate` for a corpus."
         )
     try:
-        return content.decode("utf-8-sig")
+        return decode(content)
     except UnicodeDecodeError as error:
         raise UsageError(f"Standard input is not UTF-8 (at byte {error.start}). Convert it first.") from None

@@ -65,7 +65,8 @@ def _from_object_store(url: str) -> Path:
         return {
             key.removeprefix(prefix): f"{info['size']} {info.get('ETag') or info.get('etag')}"
             for key, info in files
-            if not key.endswith("/") and ".." not in key.split("/")
+            if not key.endswith("/")
+            and {"..", ".checkpoints"}.isdisjoint(key.removeprefix(prefix).split("/"))
         }
 
     def download(folder: Path) -> Path:
