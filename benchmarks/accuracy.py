@@ -18,15 +18,15 @@ from unittest import mock
 import torch
 
 from clozetag import Tagger
-from clozetag.cluster.scratch import scratch_folder
-from clozetag.encoder.packs import Pack
-from clozetag.encoder.runtimes import Encoder, States
-from clozetag.evaluation.scores import score
-from clozetag.examples.labelled import load_examples
-from clozetag.training.fitting import fit
-from clozetag.training.material import gather
-from clozetag.training.settings import TrainSettings
-from clozetag.training.team import Team
+from clozetag.evaluate.scores import score
+from clozetag.labels.examples import load_examples
+from clozetag.model.encoder.packs import Pack
+from clozetag.model.encoder.runtimes import Encoder, States
+from clozetag.services.scratch import scratch_folder
+from clozetag.train.fit import fit
+from clozetag.train.inputs import load_inputs
+from clozetag.train.process_group import ProcessGroup
+from clozetag.train.settings import TrainSettings
 
 
 @contextmanager
@@ -56,7 +56,7 @@ def scores(task: Path, examples: Path | None, seed: int, recipe: str) -> dict[st
             recipe=recipe,
             output=str(folder),
         )
-        fit(settings, gather(settings), Team(torch.device("cpu"))).save(folder)
+        fit(settings, load_inputs(settings), ProcessGroup(torch.device("cpu"))).save(folder)
         tagger = Tagger.load(folder, device="cpu")
     figures = {}
     for file in sorted(task.glob("test*.jsonl"), reverse=True):

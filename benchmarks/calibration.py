@@ -12,9 +12,9 @@ import numpy as np
 from accuracy import encoding_once
 
 from clozetag import Tagger
-from clozetag.evaluation.scores import score
-from clozetag.examples.labelled import SECTIONS, Label, load_examples
-from clozetag.training.calibrating import calibrated
+from clozetag.evaluate.scores import score
+from clozetag.labels.examples import SECTIONS, Label, load_examples
+from clozetag.train.calibrate import calibrated
 
 EDGES = (0.1, 0.3, 0.5, 0.7, 0.9, 1.0)
 
@@ -31,10 +31,10 @@ def main() -> None:
     with encoding_once():
         before = cloze.documents([one.text for one in examples])
         for held_out, dev in (halves, halves[::-1]):
-            design, _ = calibrated(cloze, dev, None)
+            config, _ = calibrated(cloze, dev, None)
             texts = [one.text for one in held_out]
-            tagged += cloze.decoding_by(design).documents(texts)
-            doubted += cloze.decoding_by(design.with_thresholds(lambda _: EDGES[0])).documents(texts)
+            tagged += cloze.decoding_by(config).documents(texts)
+            doubted += cloze.decoding_by(config.with_thresholds(lambda _: EDGES[0])).documents(texts)
     for section in SECTIONS:
         if scores := getattr(score(examples, tagged), section):
             print(

@@ -33,8 +33,8 @@ from nights_rig import (
     write_jsonl,
 )
 
-from clozetag.output import layout
-from clozetag.output.store import Store
+from clozetag.tables import layout
+from clozetag.tables.store import Store
 
 # Each is one scan of one table, which is as far as the promise goes during a run.
 _DOCUMENTS = "SELECT count(*), count(DISTINCT (source, doc_id)) FROM {documents}"

@@ -32,9 +32,9 @@ from nights_rig import (
     write_jsonl,
 )
 
-from clozetag import storage
-from clozetag.output import layout
-from clozetag.output.store import Store
+from clozetag.services import storage
+from clozetag.tables import layout
+from clozetag.tables.store import Store
 
 JOB = Path(__file__).resolve().parent.parent / "jobs" / "annotate_corpus.py"
 # As ray.cluster_utils adds a node. `ray start --address` would look for the machine's outward address.

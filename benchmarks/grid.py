@@ -18,8 +18,8 @@ from grid_file import Cell, Grid, read_grid
 from grid_trial import Trial, digest
 
 from clozetag.cli.exits import run_command
-from clozetag.cluster.scratch import scratch_folder
-from clozetag.examples.labelled import SECTIONS
+from clozetag.labels.examples import SECTIONS
+from clozetag.services.scratch import scratch_folder
 
 Place = tuple[str, str]
 """A row and a column."""

@@ -15,8 +15,9 @@ from clozetag.corpus.reading import read_source
 from clozetag.corpus.records import Row
 from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import UsageError
-from clozetag.examples.labelled import SECTIONS, Example, Label
-from clozetag.examples.ontology import load_ontology, name_key
+from clozetag.labels.examples import SECTIONS, Example, Label
+from clozetag.labels.ontology import name_key
+from clozetag.labels.ontology_file import load_ontology
 
 
 @dataclass(frozen=True)

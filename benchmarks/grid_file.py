@@ -21,10 +21,10 @@ from typing import Annotated, Any, TypeVar
 import yaml
 from pydantic import BaseModel, BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, ValidationError
 
-from clozetag.encoder.settings import RuntimeName
 from clozetag.errors import UsageError
-from clozetag.settings.base import Settings
-from clozetag.training.settings import TrainSettings
+from clozetag.model.encoder.settings import RuntimeName
+from clozetag.settings import Settings
+from clozetag.train.settings import TrainSettings
 
 Model = TypeVar("Model", bound=BaseModel)
 Paths = Annotated[
@@ -35,7 +35,7 @@ Paths = Annotated[
 class Data(Settings):
     ontology: str
     """The types. Labels of any other are dropped."""
-    loader: str = "clozetag.examples.labelled:load_examples"
+    loader: str = "clozetag.labels.examples:load_examples"
     """`module:function`, from a path to its examples."""
     pool: Paths = ()
     """Where the training examples are drawn from."""

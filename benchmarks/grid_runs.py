@@ -4,11 +4,11 @@ import contextlib
 import os
 from collections.abc import Iterator
 
-from clozetag.cluster.scratch import scratch_folder
-from clozetag.tracking.delivery import Delivery
-from clozetag.tracking.records import Record
-from clozetag.tracking.runs import Run
-from clozetag.tracking.store import Store
+from clozetag.services.scratch import scratch_folder
+from clozetag.services.tracking.delivery import Delivery
+from clozetag.services.tracking.records import Record
+from clozetag.services.tracking.runs import Run
+from clozetag.services.tracking.store import Store
 
 _GRID, _KEY, _PARENT = "clozetag.grid", "clozetag.trial", "mlflow.parentRunId"
 

@@ -13,8 +13,8 @@ from grid_data import Split, write_examples
 from grid_file import Cell, function
 
 import clozetag
-from clozetag.evaluation.scores import score
-from clozetag.examples.labelled import sentence_examples
+from clozetag.evaluate.scores import score
+from clozetag.labels.examples import sentence_examples
 from clozetag.model.manifest import MANIFEST_FILE
 
 
@@ -47,7 +47,7 @@ class Trial:
 
     def train(self, folder: Path) -> Any:
         """The product's model folder, or what the baseline returns. `folder` may hold the model already."""
-        from clozetag.training.local import train_here
+        from clozetag.train.local import train_in_process
 
         folder.mkdir(parents=True, exist_ok=True)
         examples, model = folder / "examples.jsonl", folder / "model"
@@ -58,7 +58,7 @@ class Trial:
         if self.cell.baseline:
             return function(self.cell.baseline)(settings, **self.cell.options)
         if not (model / MANIFEST_FILE).exists():
-            train_here(settings)
+            train_in_process(settings)
         return model
 
     def scores(self, trained: Any) -> dict[str, Any]:

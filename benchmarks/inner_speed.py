@@ -14,13 +14,13 @@ from invented import write_task
 from onnx import TensorProto
 
 from clozetag import Tagger
-from clozetag.encoder.int8 import Graph, Int8Backbone
-from clozetag.model.folder import read_design
-from clozetag.student.network import StudentNetwork
-from clozetag.training.fitting import fit
-from clozetag.training.material import gather
-from clozetag.training.settings import TrainSettings
-from clozetag.training.team import Team
+from clozetag.model.encoder.int8 import Graph, Int8Backbone
+from clozetag.model.folder import read_config
+from clozetag.model.student.network import StudentNetwork
+from clozetag.train.fit import fit
+from clozetag.train.inputs import load_inputs
+from clozetag.train.process_group import ProcessGroup
+from clozetag.train.settings import TrainSettings
 
 # A square product of this size stays in the cache, and is as fast as any.
 SIDE = 1024
@@ -105,8 +105,8 @@ def with_event_types(model: Path, count: int, sentences: Sequence[str], folder: 
         ontology=str(folder / "ontology.yaml"),
         examples=str(folder / "examples.jsonl"),
         output=str(folder / "model"),
-        encoder={**read_design(model).encoder.model_dump(), "backbone": str(model / "backbone")},
+        encoder={**read_config(model).encoder.model_dump(), "backbone": str(model / "backbone")},
         fit={"rounds": 50, "epochs": 0},
     )
-    fit(settings, gather(settings), Team(torch.device("cpu"))).save(folder / "model")
+    fit(settings, load_inputs(settings), ProcessGroup(torch.device("cpu"))).save(folder / "model")
     return folder / "model"

@@ -16,7 +16,7 @@ from typing import Any
 
 import duckdb
 
-from clozetag import storage
+from clozetag.services import storage
 
 TABLES = ("documents", "events", "entities", "rejects")
 BIN = Path(sys.executable).parent

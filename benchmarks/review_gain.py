@@ -19,14 +19,14 @@ import torch
 from accuracy import encoding_once
 
 from clozetag import Tagger
-from clozetag.cluster.scratch import scratch_folder
-from clozetag.evaluation.paired import paired
-from clozetag.examples.labelled import Example, load_examples
-from clozetag.review.selection import Sentence, choose
-from clozetag.training.fitting import fit
-from clozetag.training.material import gather
-from clozetag.training.settings import TrainSettings
-from clozetag.training.team import Team
+from clozetag.evaluate.paired import paired
+from clozetag.labels.examples import Example, load_examples
+from clozetag.services.scratch import scratch_folder
+from clozetag.train.fit import fit
+from clozetag.train.inputs import load_inputs
+from clozetag.train.process_group import ProcessGroup
+from clozetag.train.review.selection import Sentence, choose
+from clozetag.train.settings import TrainSettings
 
 
 def trained(arguments: argparse.Namespace, examples: Sequence[Example], seed: int) -> Tagger:
@@ -40,7 +40,7 @@ def trained(arguments: argparse.Namespace, examples: Sequence[Example], seed: in
             seed=seed,
             output=str(folder),
         )
-        fit(settings, gather(settings), Team(torch.device("cpu"))).save(folder)
+        fit(settings, load_inputs(settings), ProcessGroup(torch.device("cpu"))).save(folder)
         return Tagger.load(folder, device="cpu")
 
 

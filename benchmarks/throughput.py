@@ -27,11 +27,11 @@ import inner_speed
 import peers
 import pyarrow.dataset
 
-from clozetag.checking.corpus import distinct_sentences
 from clozetag.corpus.listing import list_sources
 from clozetag.corpus.reading import read_source
 from clozetag.corpus.records import Row
 from clozetag.corpus.settings import ReadSettings
+from clozetag.labels.checks.corpus import distinct_sentences
 from clozetag.model.references import resolve_model
 
 PARTS = ("peers", "actors", "types", "shares")

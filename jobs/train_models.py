@@ -6,11 +6,11 @@ ray job submit jobs/train_models.py ontology=/data/ontology.yaml output=s3://new
 
 import sys
 
+from clozetag.cli.display.models import print_training
 from clozetag.cli.exits import run_command
 from clozetag.cli.jobs import job_settings
-from clozetag.reporting.models import print_training
-from clozetag.training.run import train
-from clozetag.training.settings import TrainSettings
+from clozetag.train.run import train
+from clozetag.train.settings import TrainSettings
 
 
 def main() -> None:

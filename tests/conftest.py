@@ -31,7 +31,7 @@ def _isolated(s3_environment):
 @pytest.fixture(scope="session")
 def ray_cluster(_isolated):
     """One embedded Ray. Its workers keep the environment that it started with, which covers `s3`."""
-    from clozetag.cluster.session import ray_session
+    from clozetag.services.cluster.session import ray_session
 
     with ray_session():
         yield

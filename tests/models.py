@@ -39,7 +39,7 @@ def write_backbone(folder, seed=0):
 
 
 def tiny_settings(backbone, output, **changes):
-    from clozetag.training.settings import TrainSettings
+    from clozetag.train.settings import TrainSettings
 
     values = {
         "ontology": str(DATA / "ontology.yaml"),
@@ -54,9 +54,9 @@ def tiny_settings(backbone, output, **changes):
 
 
 def write_model(backbone, folder, **changes):
-    from clozetag.training.local import train_here
+    from clozetag.train.local import train_in_process
 
-    train_here(tiny_settings(backbone, folder, **changes))
+    train_in_process(tiny_settings(backbone, folder, **changes))
     return folder
 
 

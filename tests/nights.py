@@ -13,16 +13,16 @@ from unittest import mock
 
 import pyarrow.parquet as pq
 
-from clozetag import storage
-from clozetag.annotation import plan
-from clozetag.annotation.batches import Tagged
-from clozetag.annotation.rows import journal_rows
-from clozetag.annotation.run import annotate
-from clozetag.annotation.settings import AnnotateSettings
+from clozetag.annotate import plan
+from clozetag.annotate.batches import Tagged
+from clozetag.annotate.rows import journal_rows
+from clozetag.annotate.run import annotate
+from clozetag.annotate.settings import AnnotateSettings
 from clozetag.document import Document, Mention
 from clozetag.model.manifest import MANIFEST_FILE, Manifest, read_manifest
-from clozetag.output.store import Store
-from clozetag.tracking.runs import Run
+from clozetag.services import storage
+from clozetag.services.tracking.runs import Run
+from clozetag.tables.store import Store
 
 TABLES = ("documents", "events", "entities", "rejects")
 
@@ -98,7 +98,7 @@ class InlinePool(contextlib.AbstractContextManager):
 def night(corpus, output, model=None, pool=None, **settings):
     settings = AnnotateSettings(input=corpus, output=output, model=model, **settings)
     # Sending a run to MLflow takes a second or two, and has tests of its own.
-    with mock.patch("clozetag.annotation.run.tracked_run", lambda *_, **__: contextlib.nullcontext(Run())):
+    with mock.patch("clozetag.annotate.run.tracked_run", lambda *_, **__: contextlib.nullcontext(Run())):
         return annotate(settings, open_pool=pool or InlinePool())
 
 

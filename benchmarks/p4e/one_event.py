@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 
 from clozetag.document import Span
-from clozetag.evaluation.scores import Counts
-from clozetag.events.localization import BEGIN, INSIDE, OUTSIDE, CrfLocalizer
-from clozetag.examples.labelled import Example, Label
+from clozetag.evaluate.scores import Counts
+from clozetag.labels.examples import Example, Label
+from clozetag.model.events.localization import BEGIN, INSIDE, OUTSIDE, CrfLocalizer
 from clozetag.model.tagger import Tagger
 from p4e.stage import Question, questions
 
@@ -26,11 +26,11 @@ def scores(tagger: Tagger, examples: Sequence[Example]) -> dict[str, Any]:
     assert cloze and cloze.network.heads.events
     detector = cloze.network.heads.events
     assert isinstance(detector.localizer, CrfLocalizer)
-    reader, names = cloze.network.reader, list(cloze.network.design.ontology.events)
+    extractor, names = cloze.network.extractor, list(cloze.network.config.ontology.events)
     asked = questions(cloze, examples)
     best = [max(group, key=_margin) for _, group in groupby(asked, key=lambda one: one.example)]
     pairs = [(n, int(one.margins.argmax())) for n, one in enumerate(best)]
-    second_pass = partial(reader.second_pass, [one.passage for one in best])
+    second_pass = partial(extractor.second_pass, [one.passage for one in best])
     states, hints = detector.conditioned(None, pairs, second_pass)
     right = []
     for one, (_, type_), rows, hinted in zip(best, pairs, states, hints, strict=True):

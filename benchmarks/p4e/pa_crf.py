@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torchcrf import CRF
 
 from clozetag.model.tagger import Tagger
-from clozetag.training.settings import TrainSettings
+from clozetag.train.settings import TrainSettings
 from p4e.sequence import Head, fit_tagger
 
 _UNSEEN = -1e4

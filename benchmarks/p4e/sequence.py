@@ -9,22 +9,22 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from clozetag.document import Mention
-from clozetag.encoder.backbone import Backbone
-from clozetag.encoder.runtimes import choose_device, make_encoder, mixed_precision
-from clozetag.events.evidence import IN_CONTEXT
-from clozetag.model.cloze import Cloze
-from clozetag.model.design import Design
-from clozetag.model.network import Found, Network
-from clozetag.model.passages import Passage, Preparer
-from clozetag.model.reader import Reader
+from clozetag.model.cloze import ClozeModel
+from clozetag.model.config import ModelConfig
+from clozetag.model.encoder.backbone import Backbone
+from clozetag.model.encoder.runtimes import choose_device, make_encoder, mixed_precision
+from clozetag.model.events.evidence import IN_CONTEXT
+from clozetag.model.features import FeatureExtractor
+from clozetag.model.network import Network, PassageMentions
+from clozetag.model.passages import Passage, Preprocessor
 from clozetag.model.tagger import Tagger
-from clozetag.training.designing import first_design
-from clozetag.training.lexicon import Lexicon
-from clozetag.training.loop import Task, optimize
-from clozetag.training.material import gather
-from clozetag.training.settings import TrainSettings
-from clozetag.training.team import Team
-from clozetag.training.texts import Text, texts_of
+from clozetag.train.configure import initial_config
+from clozetag.train.dataset import LabelledPassage, labelled_passages
+from clozetag.train.inputs import load_inputs
+from clozetag.train.lexicon import Lexicon
+from clozetag.train.loop import Objective, optimize
+from clozetag.train.process_group import ProcessGroup
+from clozetag.train.settings import TrainSettings
 
 OUTSIDE = 0
 
@@ -44,12 +44,12 @@ class Head(nn.Module):
 
 @dataclass(frozen=True)
 class _Network:
-    """What `Cloze` needs of a network."""
+    """What `ClozeModel` needs of a network."""
 
-    design: Design
-    find: Callable[[Sequence[Passage]], list[Found]]
+    config: ModelConfig
+    find: Callable[[Sequence[Passage]], list[PassageMentions]]
 
-    def __call__(self, passages: Sequence[Passage]) -> list[Found]:
+    def __call__(self, passages: Sequence[Passage]) -> list[PassageMentions]:
         return self.find(passages)
 
 
@@ -58,20 +58,22 @@ def fit_tagger(settings: TrainSettings, new_head: Callable[[int, int], Head]) ->
     torch.manual_seed(settings.seed)
     no_prompt = settings.events.model_copy(update={"identifier": "cls", "layer": 1.0})
     settings = settings.model_copy(update={"events": no_prompt})
-    material, team, fit = gather(settings), Team(choose_device(settings.device)), settings.fit
-    backbone = Backbone(settings.encoder.backbone).to(team.device)
-    lexicon = Lexicon(backbone.vocabulary, material.ontology.language)
-    design = first_design(settings, material, backbone, lexicon, None)
-    runtime = mixed_precision(team.device) if fit.runtime == "auto" else fit.runtime
-    reader = Reader(design, make_encoder(backbone, design.layers, runtime))
-    preparer, names = Preparer(design, backbone.vocabulary, None), list(design.ontology.events)
-    texts = texts_of([one for one in material.examples if one.events is not None], "example", preparer)
-    tags = {text: word_tags(text, names).to(team.device) for text in texts}
-    head = new_head(design.shape.width, 1 + 2 * len(names)).to(team.device)
+    inputs, group, fit = load_inputs(settings), ProcessGroup(choose_device(settings.device)), settings.fit
+    backbone = Backbone(settings.encoder.backbone).to(group.device)
+    lexicon = Lexicon(backbone.vocabulary, inputs.ontology.language)
+    config = initial_config(settings, inputs, backbone, lexicon, None)
+    runtime = mixed_precision(group.device) if fit.runtime == "auto" else fit.runtime
+    extractor = FeatureExtractor(config, make_encoder(backbone, config.layers, runtime))
+    preprocessor, names = Preprocessor(config, backbone.vocabulary, None), list(config.ontology.events)
+    texts = labelled_passages(
+        [one for one in inputs.examples if one.events is not None], "example", preprocessor
+    )
+    tags = {text: word_tags(text, names).to(group.device) for text in texts}
+    head = new_head(config.shape.width, 1 + 2 * len(names)).to(group.device)
     weights = nn.ModuleDict({"head": head, "backbone": backbone})
 
     def states(passages: Sequence[Passage]) -> list[Tensor]:
-        return [one.events.words[:, IN_CONTEXT] for one in reader.read(passages) if one.events]
+        return [one.events.words[:, IN_CONTEXT] for one in extractor.read(passages) if one.events]
 
     @torch.no_grad()
     def everything() -> tuple[Tensor, Tensor]:
@@ -82,7 +84,7 @@ def fit_tagger(settings: TrainSettings, new_head: Callable[[int, int], Head]) ->
 
     met = 0
 
-    def losses(batch: list[Text]) -> Tensor:
+    def losses(batch: list[LabelledPassage]) -> Tensor:
         nonlocal met
         if met % len(texts) == 0:
             head.survey(everything)
@@ -91,21 +93,27 @@ def fit_tagger(settings: TrainSettings, new_head: Callable[[int, int], Head]) ->
         return head.losses(rows, pad_sequence([tags[text] for text in batch], batch_first=True), real)
 
     @torch.inference_mode()
-    def network(passages: Sequence[Passage]) -> list[Found]:
+    def network(passages: Sequence[Passage]) -> list[PassageMentions]:
         rows = states(passages)
         paths = iter(head.decode(*_padded(rows)) if rows else [])
-        return [Found(mentions(one, next(paths), names) if one.words else [], []) for one in passages]
+        return [
+            PassageMentions(mentions(one, next(paths), names) if one.words else [], []) for one in passages
+        ]
 
     backbone.unfreeze(None if fit.tuned_layers == "all" else fit.tuned_layers)
     optimize(
-        weights.train(), [Task("tagging", [texts], losses, lambda: torch.zeros(()))], fit, settings.seed, team
+        weights.train(),
+        [Objective("tagging", [texts], losses, lambda: torch.zeros(()))],
+        fit,
+        settings.seed,
+        group,
     )
     head.survey(everything)
     weights.eval()
-    return Tagger(Cloze(preparer, cast(Network, _Network(design, network))))
+    return Tagger(ClozeModel(preprocessor, cast(Network, _Network(config, network))))
 
 
-def word_tags(text: Text, names: Sequence[str]) -> Tensor:
+def word_tags(text: LabelledPassage, names: Sequence[str]) -> Tensor:
     """A word has one tag, so of triggers that overlap only the first is learned."""
     tags = torch.full([len(text.passage.words)], OUTSIDE)
     for label in text.events or ():

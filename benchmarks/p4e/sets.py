@@ -7,7 +7,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from clozetag.errors import UsageError
-from clozetag.examples.labelled import Example, Label
+from clozetag.labels.examples import Example, Label
 
 
 def fewevent(path: str) -> list[Example]:

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from clozetag.evaluation.scores import Counts
-from clozetag.examples.labelled import Example
-from clozetag.model.cloze import Cloze
+from clozetag.evaluate.scores import Counts
+from clozetag.labels.examples import Example
+from clozetag.model.cloze import ClozeModel
 from clozetag.model.network import Network
 from clozetag.model.passages import Passage
 from clozetag.model.tagger import Tagger
@@ -34,7 +34,7 @@ def identification(tagger: Tagger, examples: Sequence[Example]) -> dict[str, Any
     found = {
         (one.example, name)
         for one in questions(cloze, examples)
-        for name, margin in zip(cloze.network.design.ontology.events, one.margins.tolist(), strict=True)
+        for name, margin in zip(cloze.network.config.ontology.events, one.margins.tolist(), strict=True)
         if margin >= 0
     }
     labelled = {(number, label.type) for number, one in enumerate(examples) for label in one.events or ()}
@@ -43,7 +43,7 @@ def identification(tagger: Tagger, examples: Sequence[Example]) -> dict[str, Any
 
 
 @torch.inference_mode()
-def questions(cloze: Cloze, examples: Sequence[Example]) -> list[Question]:
+def questions(cloze: ClozeModel, examples: Sequence[Example]) -> list[Question]:
     if (detector := cloze.network.heads.events) is None:
         return []
     places = [
@@ -51,8 +51,8 @@ def questions(cloze: Cloze, examples: Sequence[Example]) -> list[Question]:
         for number, one in enumerate(examples)
         for text, offset, _ in cloze.places(one.text, split_sentences(one.text, cloze.language))
     ]
-    passages = cloze.preparer.passages([text for _, _, text in places])
-    readings = cloze.network.reader.read(passages)
+    passages = cloze.preprocessor.passages([text for _, _, text in places])
+    readings = cloze.network.extractor.read(passages)
     return [
         Question(number, offset, passage, detector.identify([reading.events]).margins[0])
         for (number, offset, _), passage, reading in zip(places, passages, readings, strict=True)

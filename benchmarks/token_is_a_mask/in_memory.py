@@ -10,19 +10,19 @@ from functools import cached_property
 from typing import Any
 
 from clozetag.document import Document
-from clozetag.encoder.runtimes import choose_device, make_encoder
-from clozetag.entities.guesses import Guess
-from clozetag.model.cloze import Cloze
+from clozetag.model.cloze import ClozeModel
+from clozetag.model.encoder.runtimes import choose_device, make_encoder
+from clozetag.model.entities.predictions import Prediction
+from clozetag.model.features import FeatureExtractor, Features
 from clozetag.model.network import Network
-from clozetag.model.passages import Passage, Preparer
-from clozetag.model.reader import Reader, Reading
+from clozetag.model.passages import Passage, Preprocessor
 from clozetag.model.tagger import Tagger
 from clozetag.text.pos import PosTagger
-from clozetag.training import fitting
-from clozetag.training.fitted import Fitted
-from clozetag.training.material import gather
-from clozetag.training.settings import TrainSettings
-from clozetag.training.team import Team
+from clozetag.train.fit import fit as fit_model
+from clozetag.train.fitted import FittedModel
+from clozetag.train.inputs import load_inputs
+from clozetag.train.process_group import ProcessGroup
+from clozetag.train.settings import TrainSettings
 
 Memory = dict[Any, Any]
 _READINGS: dict[str, Memory] = defaultdict(dict)
@@ -37,48 +37,48 @@ def _remembered(memory: Memory, passages: Sequence[Passage], work: Callable[[lis
 
 @dataclass
 class _Reader:
-    fitted: Fitted
+    fitted: FittedModel
     memory: Memory
 
     @cached_property
-    def reader(self) -> Reader:
-        design = self.fitted.design
-        return Reader(design, make_encoder(self.fitted.backbone, design.layers, "auto"))
+    def extractor(self) -> FeatureExtractor:
+        config = self.fitted.config
+        return FeatureExtractor(config, make_encoder(self.fitted.backbone, config.layers, "auto"))
 
-    def read(self, passages: Sequence[Passage]) -> list[Reading]:
-        return _remembered(self.memory, passages, lambda new: self.reader.read(new))
+    def read(self, passages: Sequence[Passage]) -> list[Features]:
+        return _remembered(self.memory, passages, lambda new: self.extractor.read(new))
 
 
 @dataclass(frozen=True)
 class _Network(Network):
     memory: Memory = field(default_factory=dict)
 
-    def tagger_guesses(self, passages: Sequence[Passage]) -> list[list[Guess]]:
-        return _remembered(self.memory, passages, super().tagger_guesses)
+    def tagger_predictions(self, passages: Sequence[Passage]) -> list[list[Prediction]]:
+        return _remembered(self.memory, passages, super().tagger_predictions)
 
 
 @dataclass(frozen=True)
 class InMemory:
-    preparer: Preparer
+    preprocessor: Preprocessor
     network: Network
 
     def tag(self, texts: Sequence[str], threshold: float | None = None) -> Iterator[Document]:
         """`threshold` replaces a hybrid's own. With 1, its tagger answers alone."""
-        design = self.network.design
-        if design.hybrid and threshold is not None:
-            design = design.model_copy(
-                update={"hybrid": design.hybrid.model_copy(update={"threshold": threshold})}
+        config = self.network.config
+        if config.hybrid and threshold is not None:
+            config = config.model_copy(
+                update={"hybrid": config.hybrid.model_copy(update={"threshold": threshold})}
             )
-        return Tagger(Cloze(self.preparer, replace(self.network, design=design))).tag(texts)
+        return Tagger(ClozeModel(self.preprocessor, replace(self.network, config=config))).tag(texts)
 
 
 def fit(settings: TrainSettings) -> InMemory:
     """It tags in int8 where the backbone allows it, else in bf16 where that is native."""
-    material = gather(settings)
-    fitted = fitting.fit(settings, material, Team(choose_device(settings.device)))
-    design, tuned = fitted.design, settings.fit.tuned_layers and material.examples
+    inputs = load_inputs(settings)
+    fitted = fit_model(settings, inputs, ProcessGroup(choose_device(settings.device)))
+    config, tuned = fitted.config, settings.fit.tuned_layers and inputs.examples
     assert fitted.pos_model, "These tables are of entities."
-    memory = {} if tuned else _READINGS[repr((settings.encoder, design.entities.templates, design.layers))]
-    reader: Any = _Reader(fitted, memory)
-    preparer = Preparer(design, fitted.backbone.vocabulary, PosTagger(fitted.pos_model))
-    return InMemory(preparer, _Network(design, reader, fitted.heads, hybrid=fitted.hybrid))
+    memory = {} if tuned else _READINGS[repr((settings.encoder, config.entities.templates, config.layers))]
+    extractor: Any = _Reader(fitted, memory)
+    preprocessor = Preprocessor(config, fitted.backbone.vocabulary, PosTagger(fitted.pos_model))
+    return InMemory(preprocessor, _Network(config, extractor, fitted.heads, hybrid=fitted.hybrid))

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor
 
 from clozetag.document import Document, Mention, Span
-from clozetag.encoder.backbone import Backbone
-from clozetag.encoder.packs import Prompt, joined_pack
-from clozetag.encoder.runtimes import make_encoder
-from clozetag.examples.ontology import load_ontology
+from clozetag.labels.ontology_file import load_ontology
+from clozetag.model.encoder.backbone import Backbone
+from clozetag.model.encoder.packs import Prompt, joined_pack
+from clozetag.model.encoder.runtimes import make_encoder
 from clozetag.text.pos import PosTagger, pos_model_folder
-from clozetag.training.settings import TrainSettings
+from clozetag.train.settings import TrainSettings
 
 _MORE_WORDS = {"LOC": ("downtown",), "ORG": ("council", "union", "group", "firm")}
 

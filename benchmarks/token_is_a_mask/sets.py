@@ -3,9 +3,9 @@
 from itertools import accumulate, groupby
 from pathlib import Path
 
-from clozetag.entities.tags import Tag, spelled
 from clozetag.errors import UsageError
-from clozetag.examples.labelled import Example, Label
+from clozetag.labels.bio import Tag, spelled
+from clozetag.labels.examples import Example, Label
 
 
 def columns(path: str) -> list[Example]:

@@ -10,11 +10,11 @@ from pathlib import Path
 from grid_data import write_examples
 
 from clozetag.cli.exits import run_command
-from clozetag.encoder.runtimes import choose_device
-from clozetag.examples.ontology import load_ontology
-from clozetag.training.settings import TrainSettings
-from clozetag.training.team import Team
-from clozetag.training.token_tagging import TaggerCourse
+from clozetag.labels.ontology_file import load_ontology
+from clozetag.model.encoder.runtimes import choose_device
+from clozetag.train.hybrid.token_tagger import TaggerTrainer
+from clozetag.train.process_group import ProcessGroup
+from clozetag.train.settings import TrainSettings
 from token_is_a_mask.sets import columns
 
 
@@ -33,7 +33,9 @@ def main() -> None:
     settings = TrainSettings.model_validate(
         {"ontology": str(Path(__file__).with_name("music-types.yaml")), "output": "", "hybrid": hybrid}
     )
-    course = TaggerCourse(settings, load_ontology(settings.ontology), Team(choose_device(settings.device)))
+    course = TaggerTrainer(
+        settings, load_ontology(settings.ontology), ProcessGroup(choose_device(settings.device))
+    )
     course.adapted([]).save(arguments.folder / "tagger")
 
 

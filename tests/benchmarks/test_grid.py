@@ -13,8 +13,8 @@ from p4e import sets
 
 from clozetag.document import Document, Mention
 from clozetag.errors import UsageError
-from clozetag.examples.labelled import load_examples
-from clozetag.tracking.store import Store
+from clozetag.labels.examples import load_examples
+from clozetag.services.tracking.store import Store
 
 TRIGGERS = {"purchase": ["bought", "acquired", "ordered"], "layoff": ["dismissed", "fired", "sacked"]}
 SUBJECTS = ["Acme", "Borealis", "Corvid", "Dunmore"]

@@ -8,8 +8,8 @@ import torch
 from p4e import bert_crf, one_event, pa_crf, stage
 
 from clozetag import Tagger
-from clozetag.evaluation.scores import score
-from clozetag.examples.labelled import load_examples
+from clozetag.evaluate.scores import score
+from clozetag.labels.examples import load_examples
 from models import tiny_settings, write_model
 
 TRIGGERS = {"purchase": ["bought", "acquired"], "layoff": ["dismissed", "laid off"]}

@@ -102,7 +102,7 @@ def test_mistakes_get_a_message_and_status_2(clozetag, tmp_path, monkeypatch, ar
 
 
 def test_the_training_job_is_runnable_and_its_settings_name_files_that_exist(monkeypatch, tmp_path):
-    from clozetag.training.settings import TrainSettings
+    from clozetag.train.settings import TrainSettings
 
     script = ROOT / "jobs/train_models.py"
     monkeypatch.setattr(sys, "argv", [str(script)])

@@ -7,7 +7,7 @@ import pytest
 
 from clozetag.cli.exits import run_command
 from clozetag.errors import ClozetagError, UsageError
-from clozetag.reporting.terminal import warn
+from clozetag.services.terminal import warn
 
 
 def status_of(function):

@@ -5,12 +5,12 @@ import sys
 
 import pytest
 
-from clozetag.annotation.settings import AnnotateSettings
+from clozetag.annotate.settings import AnnotateSettings
 from clozetag.cli.main import main
-from clozetag.examples.labelled import load_examples
-from clozetag.examples.ontology import load_ontology
-from clozetag.settings.loading import load_settings
-from clozetag.training.settings import TrainSettings
+from clozetag.labels.examples import load_examples
+from clozetag.labels.ontology_file import load_ontology
+from clozetag.settings import load_settings
+from clozetag.train.settings import TrainSettings
 
 CONLL = "Tern B-ORG\nbought B-BUY\n\x1b[2J O\n"
 

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from clozetag import storage
 from clozetag.corpus.listing import list_sources
 from clozetag.corpus.reading import read_source
 from clozetag.corpus.settings import ReadSettings
+from clozetag.services import storage
 
 ROW = b'{"id": "1", "text": "Hi."}\n'
 SETTINGS = ReadSettings()

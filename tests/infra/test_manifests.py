@@ -7,8 +7,8 @@ from pathlib import Path
 
 import yaml
 
-from clozetag.annotation.settings import AnnotateSettings
-from clozetag.settings.loading import load_settings
+from clozetag.annotate.settings import AnnotateSettings
+from clozetag.settings import load_settings
 
 ROOT = Path(__file__).parents[2]
 

@@ -7,8 +7,8 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from clozetag import Tagger
-from clozetag.events import detector
-from clozetag.model import reader
+from clozetag.model import features
+from clozetag.model.events import detector
 
 NAMES = ["Maria Lopez", "John Smith", "Oslo", "Siemens", "Omar Khan", "New York"]
 TRIGGERS = ["attacked", "killed", "arrested", "bought", "elected", "resigned", "protested"]
@@ -37,11 +37,11 @@ def tagged(model, items, count):
 
 @pytest.mark.parametrize("items", [NAMES, TRIGGERS, NUMBERS], ids=["names", "triggers", "numbers"])
 def test_a_longer_sentence_takes_no_more_memory_and_keeps_its_mentions(tiny_model, items, monkeypatch):
-    monkeypatch.setattr(reader, "_PIECES_AT_ONCE", {"cpu": 10**9})
+    monkeypatch.setattr(features, "_PIECES_AT_ONCE", {"cpu": 10**9})
     monkeypatch.setattr(detector, "_PAIRS_AT_ONCE", 10**9)
     expected, _ = tagged(tiny_model, items, 1200)
     # Limits in proportion to the tiny model.
-    monkeypatch.setattr(reader, "_PIECES_AT_ONCE", {"cpu": 1000})
+    monkeypatch.setattr(features, "_PIECES_AT_ONCE", {"cpu": 1000})
     monkeypatch.setattr(detector, "_PAIRS_AT_ONCE", 4)
     (_, short), (mentions, long) = tagged(tiny_model, items, 300), tagged(tiny_model, items, 1200)
     assert long < 1.5 * short

@@ -1,8 +1,8 @@
 from dataclasses import asdict
 
-from clozetag.settings.base import Settings
-from clozetag.tracking.runs import tracked_run
-from clozetag.tracking.store import Store
+from clozetag.services.tracking.runs import tracked_run
+from clozetag.services.tracking.store import Store
+from clozetag.settings import Settings
 
 
 def test_a_logged_model_loads_through_mlflow_and_by_alias(tiny_model, tmp_path, monkeypatch):

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from clozetag import Tagger
-from clozetag.evaluation.scores import score
-from clozetag.evaluation.yardstick import load_yardstick
+from clozetag.evaluate.scores import score
+from clozetag.evaluate.test_set import load_test_set
 from clozetag.model.manifest import read_manifest
 from clozetag.model.starter import DATA, starter_folder
 from clozetag.text.sentences import split_sentences
@@ -27,7 +27,7 @@ def tagger():
 
 def test_accuracy_on_unseen_sentences(tagger):
     """F1 is 0.89 for events and 0.96 for entities. The margin is for other CPUs and harmless changes."""
-    examples, _ = load_yardstick(str(EVALUATION_SET), [read_manifest(starter_folder())])
+    examples, _ = load_test_set(str(EVALUATION_SET), [read_manifest(starter_folder())])
     scores = score(examples, tagger.tag([example.text for example in examples]))
     assert scores.events.f1 >= 0.80
     assert scores.entities.f1 >= 0.88
@@ -55,7 +55,7 @@ def is_near_copy(first, second):
     [
         EVALUATION_SET,
         ROOT / "samples/news.jsonl",
-        ROOT / "pipeline/clozetag/examples/sample_project/corpus/sample.jsonl",
+        ROOT / "pipeline/clozetag/labels/sample_project/corpus/sample.jsonl",
     ],
     ids=["evaluation set", "demo", "sample project"],
 )

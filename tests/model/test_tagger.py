@@ -14,11 +14,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clozetag import Tagger
-from clozetag.encoder.backbone import Backbone
-from clozetag.encoder.gpu_errors import is_gpu_error
 from clozetag.errors import ClozetagError, UsageError
-from clozetag.model.design import Scale
-from clozetag.model.folder import read_card, read_design, reading, write_design
+from clozetag.model.config import Scale
+from clozetag.model.encoder.backbone import Backbone
+from clozetag.model.encoder.gpu_errors import is_gpu_error
+from clozetag.model.folder import read_card, read_config, reading, write_config
 from fake_cuda import fake_cuda
 
 PARTS = [
@@ -89,11 +89,11 @@ def test_the_folders_layout(tiny_model):
 
 def test_the_id_follows_the_thresholds_and_not_the_card(tiny_model, tagger, tmp_path):
     copy = shutil.copytree(tiny_model, tmp_path / "copy")
-    design, card = read_design(copy), read_card(copy)
-    assert write_design(copy, design, card.model_copy(update={"cpu_runtime": "fp32"})) == tagger.manifest
+    config, card = read_config(copy), read_card(copy)
+    assert write_config(copy, config, card.model_copy(update={"cpu_runtime": "fp32"})) == tagger.manifest
     assert (tagger.runtime, Tagger.load(copy).runtime) == ("int8", "fp32")
-    design.ontology.events["death"] = design.ontology.events["death"].model_copy(update={"threshold": 1.0})
-    assert write_design(copy, design, card).model_id != tagger.manifest.model_id
+    config.ontology.events["death"] = config.ontology.events["death"].model_copy(update={"threshold": 1.0})
+    assert write_config(copy, config, card).model_id != tagger.manifest.model_id
     assert next(Tagger.load(copy).tag(["Ten people died."])).events == []
 
 
@@ -152,4 +152,4 @@ def test_a_long_sentences_windows_give_each_mention_once(tagger):
 @pytest.mark.parametrize("threshold", [None, 0.2, 0.9])
 def test_the_least_odds_score_exactly_the_threshold(threshold):
     scale = Scale(slope=0.5, shift=0.4, threshold=0.45)
-    assert scale.score(scale.least_odds(threshold)) == pytest.approx(threshold or 0.45)
+    assert scale.score(scale.min_logit(threshold)) == pytest.approx(threshold or 0.45)

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clozetag.errors import UsageError
-from clozetag.examples.ontology import load_ontology
+from clozetag.labels.ontology_file import load_ontology
 from clozetag.text.languages import guess_language, language_name
 from clozetag.text.sentences import split_sentences
 

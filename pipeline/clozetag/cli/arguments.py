@@ -24,7 +24,7 @@ Runtime = Annotated[
 
 def split_arguments(arguments: Sequence[str] | None) -> tuple[list[str], list[str]]:
     """The paths and the `key=value` overrides. A path that exists, such as `dt=2024-05-01`, is a path."""
-    from clozetag.settings.loading import OVERRIDE
+    from clozetag.settings import OVERRIDE
 
     paths: list[str] = []
     overrides: list[str] = []

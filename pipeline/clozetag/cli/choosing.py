@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from clozetag.cli.arguments import Json, Runtime, comma_separated
+from clozetag.cli.display import comparisons
 from clozetag.errors import UsageError
-from clozetag.reporting import comparisons
 
 Examples = Annotated[
     str | None, typer.Option(metavar="FILE", help="Labelled JSON Lines that neither model was trained on.")
@@ -41,7 +41,7 @@ def compare(
     if examples:
         if b is None or folder:
             raise UsageError("With --examples, name two models and no --folder: compare A B --examples FILE.")
-        from clozetag.choosing.models import compare_models
+        from clozetag.evaluate.compare_models import compare_models
 
         models = compare_models(a, b, examples, comma_separated([types]), runtime or "auto")
         if as_json:
@@ -51,7 +51,7 @@ def compare(
         return
     if types or runtime:
         raise UsageError("--types and --runtime are for two models, which need --examples FILE too.")
-    from clozetag.choosing.runs import compare_runs
+    from clozetag.evaluate.compare_runs import compare_runs
 
     runs = compare_runs(a, b, folder)
     if as_json:
@@ -83,10 +83,10 @@ def promote(
     """
     if rollback == bool(model) or (rollback and (examples or types or force)):
         raise UsageError("Give either a MODEL to promote, or --rollback and --name alone.")
-    from clozetag.choosing import promotion
+    from clozetag.evaluate import promote
 
     if model:
-        settings = promotion.PromoteSettings(
+        settings = promote.PromoteSettings(
             model=model,
             name=name,
             examples=examples,
@@ -94,9 +94,9 @@ def promote(
             runtime=runtime or "auto",
             force=force,
         )
-        result = promotion.promote(settings)
+        result = promote.promote(settings)
     else:
-        result = promotion.roll_back(name)
+        result = promote.roll_back(name)
     if as_json:
         print(result.model_dump_json(exclude={"scores": {"changes"}}))
     else:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pyarrow.parquet
 
+from clozetag.cli.display.mentions import marked
 from clozetag.cli.exits import run_command
 from clozetag.document import Mention
-from clozetag.reporting.mentions import marked
-from clozetag.reporting.terminal import out
+from clozetag.services.terminal import out
 
 SHOWN = 10
 

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from clozetag.cli.arguments import Config, Json, Model, split_arguments
+from clozetag.cli.display.models import print_distillation
 from clozetag.errors import UsageError
-from clozetag.reporting.models import print_distillation
 
 
 def distill(
@@ -29,8 +29,8 @@ def distill(
     Example:
       clozetag distill --model models/news --corpus corpus/ --output models/news-fast
     """
-    from clozetag.distillation.settings import DistillSettings
-    from clozetag.settings.loading import load_settings
+    from clozetag.settings import load_settings
+    from clozetag.train.distill.settings import DistillSettings
 
     paths, overrides = split_arguments(arguments)
     if paths:
@@ -38,7 +38,7 @@ def distill(
     flags = {"model": model, "corpus": corpus or None, "examples": examples, "seed": seed, "output": output}
     settings = load_settings(DistillSettings, config, overrides, flags)
 
-    from clozetag.distillation import run
+    from clozetag.train.distill import run
 
     summary = run.distill(settings)
     if as_json:

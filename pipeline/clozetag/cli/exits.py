@@ -12,10 +12,10 @@ from typing import NoReturn
 
 from rich.text import Text
 
-from clozetag.cluster.sigterm import sigterm_raises
 from clozetag.errors import ClozetagError
-from clozetag.reporting.terminal import DEBUG, err, plain
-from clozetag.storage import redact
+from clozetag.services.sigterm import sigterm_raises
+from clozetag.services.storage import redact
+from clozetag.services.terminal import DEBUG, err, plain
 
 
 class _Terminated(ClozetagError):

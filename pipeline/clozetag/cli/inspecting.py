@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from clozetag.cli.arguments import Json
+from clozetag.cli.display import inspections
 from clozetag.cli.nights import Output
-from clozetag.reporting import inspections
 
 
 def report(
@@ -22,7 +22,7 @@ def report(
     Example:
       clozetag report out/news --output news.html
     """
-    from clozetag.reporting.report import write_report
+    from clozetag.pages.report import write_report
 
     written = write_report(folder, output)
     if as_json:
@@ -49,7 +49,7 @@ def review(
     Example:
       clozetag review out/news --examples examples.jsonl --output round-1
     """
-    from clozetag.review import run
+    from clozetag.train.review import run
 
     written = run.review(folder, output, count, examples or ())
     if as_json:

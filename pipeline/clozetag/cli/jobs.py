@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from clozetag.settings.loading import SettingsT, load_settings
+from clozetag.settings import SettingsT, load_settings
 
 
 def job_settings(cls: type[SettingsT], default_config_name: str, argv: Sequence[str]) -> SettingsT:

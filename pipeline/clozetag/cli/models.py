@@ -8,10 +8,10 @@ from typing import Annotated
 import typer
 
 from clozetag.cli.arguments import Config, Json, Model, Runtime, at_most_one, split_arguments
+from clozetag.cli.display.mentions import print_document
+from clozetag.cli.display.models import print_evaluation, print_training
 from clozetag.errors import UsageError
-from clozetag.reporting.mentions import print_document
-from clozetag.reporting.models import print_evaluation, print_training
-from clozetag.settings.byte_order import decode
+from clozetag.services.byte_order import decode
 
 MAX_TEXT_BYTES = 20_000_000
 MAX_EXPLAINED_CHARS = 50_000
@@ -42,15 +42,15 @@ def train(
       clozetag train ontology.yaml --examples examples.jsonl --output models/news
       clozetag train ontology.yaml --corpus feed.csv --output models/news text_field=title,body
     """
-    from clozetag.settings.loading import load_settings
-    from clozetag.training.settings import TrainSettings
+    from clozetag.settings import load_settings
+    from clozetag.train.settings import TrainSettings
 
     paths, overrides = split_arguments(arguments)
     files = {"ontology": at_most_one(paths, "ontology"), "examples": examples, "corpus": corpus or None}
     flags = {**files, "dev": dev, "recipe": recipe, "seed": seed, "output": output}
     settings = load_settings(TrainSettings, config, overrides, flags)
 
-    from clozetag.training import run
+    from clozetag.train import run
 
     summary = run.train(settings)
     if as_json:
@@ -75,14 +75,14 @@ def evaluate(
     Example:
       clozetag evaluate held-out.jsonl --model models/news
     """
-    from clozetag.evaluation.settings import EvaluateSettings
-    from clozetag.settings.loading import load_settings
+    from clozetag.evaluate.settings import EvaluateSettings
+    from clozetag.settings import load_settings
 
     paths, overrides = split_arguments(arguments)
     flags = {"examples": at_most_one(paths, "file of examples"), "model": model, "runtime": runtime}
     settings = load_settings(EvaluateSettings, config, overrides, flags)
 
-    from clozetag.evaluation import run
+    from clozetag.evaluate import run
 
     evaluation = run.evaluate(settings)
     if as_json:
@@ -145,9 +145,9 @@ def _explain(text: str, model: str | None, runtime: str, as_json: bool) -> None:
             "so there is nothing to explain. Use --explain with the model that it was distilled from."
         )
 
-    from clozetag.model.explaining import Explainer
+    from clozetag.cli.display.explanations import print_explanation
+    from clozetag.model.explainer import Explainer
     from clozetag.model.tagger import Tagger
-    from clozetag.reporting.explanations import print_explanation
 
     tagger = Tagger.load(resolved.folder, runtime=runtime)
     assert tagger.cloze

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from clozetag.cli.arguments import Config, Json, Runtime, split_arguments
-from clozetag.reporting import nights
+from clozetag.cli.display import nights
 
 if TYPE_CHECKING:
-    from clozetag.annotation.settings import AnnotateSettings
+    from clozetag.annotate.settings import AnnotateSettings
 
 Output = Annotated[str, typer.Argument(metavar="OUT", help="An output folder of `clozetag annotate`.")]
 
@@ -50,8 +50,8 @@ def annotate(
       clozetag annotate corpus/ --model models/news --output out/news
       clozetag annotate 'feed/*.csv' --output out/feed text_field=title,body id_field=url
     """
-    from clozetag.annotation.settings import AnnotateSettings
-    from clozetag.settings.loading import load_settings
+    from clozetag.annotate.settings import AnnotateSettings
+    from clozetag.settings import load_settings
 
     paths, overrides = split_arguments(arguments)
     given = {"prune": prune, "force": force, "dry_run": dry_run, "reread": reread, "retag": retag}
@@ -62,8 +62,8 @@ def annotate(
 
 def annotate_and_report(settings: "AnnotateSettings", as_json: bool = False) -> int:
     """Returns the exit status."""
-    from clozetag.annotation import run
-    from clozetag.reporting.progress import ShownProgress
+    from clozetag.annotate import run
+    from clozetag.cli.display.progress import ShownProgress
 
     with contextlib.redirect_stdout(sys.stderr):  # Ray tells of lost actors and nodes on standard output.
         summary = run.annotate(settings, ShownProgress())
@@ -84,7 +84,7 @@ def status(output: Output, as_json: Json = False) -> None:
     Example:
       clozetag status out/news
     """
-    from clozetag.output.status import read_status
+    from clozetag.tables.status import read_status
 
     found = read_status(output)
     if as_json:
@@ -104,7 +104,7 @@ def verify(
     Example:
       clozetag verify out/news
     """
-    from clozetag.output import verify as checks
+    from clozetag.tables import verify as checks
 
     verdict = checks.verify(output, sources=sources)
     if as_json:
@@ -137,7 +137,7 @@ def forget(
       clozetag forget out/news article-17 article-40
       clozetag forget out/news 3 --source corpus/monday.csv --dry-run
     """
-    from clozetag.output import forgetting
+    from clozetag.tables import forgetting
 
     removal = forgetting.forget(output, ids, sources=source or (), all_sources=all_sources, dry_run=dry_run)
     if as_json:

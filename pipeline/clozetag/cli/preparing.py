@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import typer
 
 from clozetag.cli.arguments import Config, Json, at_most_one, comma_separated, split_arguments
+from clozetag.cli.display import preparing
 from clozetag.errors import UsageError
-from clozetag.importing.options import Empty, Format, Options
-from clozetag.reporting import preparing
+from clozetag.labels.importers.options import Empty, Format, Options
 
 
 def init(
@@ -24,7 +24,7 @@ def init(
     Example:
       clozetag init my-project
     """
-    from clozetag.examples.project import write_project
+    from clozetag.labels.project import write_project
 
     files = write_project(folder)
     if as_json:
@@ -75,8 +75,8 @@ def import_(
       clozetag import train.conll --rename PER=person --drop MISC > examples.jsonl
     """
     from clozetag.corpus.settings import ReadSettings
-    from clozetag.importing.run import import_files
-    from clozetag.settings.loading import load_settings
+    from clozetag.labels.importers.run import import_files
+    from clozetag.settings import load_settings
 
     output = None if output == "-" else output
     if as_json and not output:
@@ -130,10 +130,10 @@ def check(
       clozetag check ontology.yaml --corpus feed.csv text_field=title,body
       clozetag check --config conf/train.yaml
     """
-    from clozetag.checking import run
-    from clozetag.settings.loading import load_settings
-    from clozetag.training.recipes import check_language
-    from clozetag.training.settings import TrainSettings
+    from clozetag.labels.checks import run
+    from clozetag.settings import load_settings
+    from clozetag.train.recipes import check_language
+    from clozetag.train.settings import TrainSettings
 
     paths, overrides = split_arguments(arguments)
     files = {"ontology": at_most_one(paths, "ontology"), "examples": examples, "corpus": corpus or None}

@@ -13,7 +13,7 @@ from clozetag.corpus.lines import reject, well_formed
 from clozetag.corpus.records import Reject
 from clozetag.corpus.settings import ReadSettings
 from clozetag.corpus.tab_quotes import TabQuotes
-from clozetag.settings.byte_order import BOM
+from clozetag.services.byte_order import BOM
 
 _DIGIT = re.compile(r"\d")
 

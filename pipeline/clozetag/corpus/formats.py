@@ -7,8 +7,8 @@ import sys
 from collections.abc import Callable
 from typing import IO, Any
 
-from clozetag import storage
 from clozetag.corpus.settings import Format
+from clozetag.services import storage
 
 FORMATS: dict[str, Format] = {
     ".jsonl": "jsonl",

@@ -23,7 +23,7 @@ from clozetag.corpus.lines import (
 )
 from clozetag.corpus.records import Reject
 from clozetag.corpus.settings import ReadSettings
-from clozetag.settings.byte_order import BOM
+from clozetag.services.byte_order import BOM
 
 MAX_NESTING = 100
 

@@ -8,7 +8,7 @@ from typing import IO, cast
 from clozetag.corpus.causes import Cause, Reason, RejectError
 from clozetag.corpus.records import Reject
 from clozetag.corpus.settings import ReadSettings
-from clozetag.settings.byte_order import BOM, marked_encoding
+from clozetag.services.byte_order import BOM, marked_encoding
 
 BAD_BYTE = "\udcff"
 """Stands for bytes that did not decode. No decoder gives a lone surrogate for bytes that did."""

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from clozetag import storage
 from clozetag.corpus import stores
 from clozetag.corpus.formats import FORMATS, file_path, suffixes
 from clozetag.corpus.records import Source
 from clozetag.corpus.roots import Roots
 from clozetag.corpus.settings import ReadSettings
+from clozetag.services import storage
 
 _WILDCARD = re.compile(r"[*?\[]")
 # Editors, archivers and Spark leave copies and half-written files under these names.

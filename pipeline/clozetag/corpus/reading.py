@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, nullcontext, suppress
 from typing import IO
 
-from clozetag import storage
 from clozetag.corpus.causes import Cause, RejectError
 from clozetag.corpus.dates import folder_date
 from clozetag.corpus.delimited import read_delimited
@@ -36,6 +35,7 @@ from clozetag.corpus.lines import (
 from clozetag.corpus.records import Reject, Row, Source
 from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import ClozetagError
+from clozetag.services import storage
 
 PROBED_ROWS = 1000
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from clozetag import storage
+from clozetag.services import storage
 
 
 class Roots:

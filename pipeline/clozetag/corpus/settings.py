@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from clozetag.settings.base import Settings
+from clozetag.settings import Settings
 
 Format = Literal["jsonl", "csv", "tsv", "parquet", "txt"]
 DateOrder = Literal["dmy", "mdy", "ymd"]

@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
-from clozetag import storage
 from clozetag.errors import UsageError
+from clozetag.services import storage
 
 # How long a file system may give the same timestamp: a tick of the kernel's clock, and on FAT two seconds.
 FINE_TICK, COARSE_TICK = 0.02, 2.0

@@ -9,9 +9,9 @@ import ray
 from ray.data import ActorPoolStrategy, Dataset
 from ray.data.block import BlockAccessor, DataBatch
 
-from clozetag import storage
 from clozetag.errors import UsageError
 from clozetag.model.references import resolve_model
+from clozetag.services import storage
 
 MENTIONS = pa.list_(
     pa.struct(

@@ -9,15 +9,15 @@ from pathlib import Path
 import torch
 
 from clozetag.document import Document, Mention, Span
-from clozetag.encoder.runtimes import load_encoder
-from clozetag.encoder.settings import RuntimeName
-from clozetag.entities.hybrid import Hybrid
 from clozetag.model import folder as files
-from clozetag.model.design import Design
+from clozetag.model.config import ModelConfig
+from clozetag.model.encoder.runtimes import load_encoder
+from clozetag.model.encoder.settings import RuntimeName
+from clozetag.model.features import FeatureExtractor
+from clozetag.model.hybrid.network import Hybrid
 from clozetag.model.manifest import BACKBONE, HYBRID, POS
-from clozetag.model.network import Found, Network
-from clozetag.model.passages import Preparer
-from clozetag.model.reader import Reader
+from clozetag.model.network import Network, PassageMentions
+from clozetag.model.passages import Preprocessor
 from clozetag.text.pos import PosTagger
 from clozetag.text.sentences import split_sentences
 
@@ -25,28 +25,28 @@ _PASSAGES_AT_ONCE = 256
 _REMEMBERED_PASSAGES = 20_000
 
 
-class Cloze:
-    def __init__(self, preparer: Preparer, network: Network) -> None:
-        self.preparer, self.network = preparer, network
-        self._recent: OrderedDict[str, Found] = OrderedDict()
+class ClozeModel:
+    def __init__(self, preprocessor: Preprocessor, network: Network) -> None:
+        self.preprocessor, self.network = preprocessor, network
+        self._recent: OrderedDict[str, PassageMentions] = OrderedDict()
 
     @classmethod
-    def load(cls, folder: Path, runtime: RuntimeName, device: torch.device) -> "Cloze":
-        design = files.read_design(folder)
-        encoder = load_encoder(folder / BACKBONE, design.shape, design.layers, runtime, device)
-        heads = files.read_heads(folder, design).to(device)
-        hybrid = Hybrid.load(folder / HYBRID, encoder.vocabulary).to(device) if design.hybrid else None
-        network = Network(design, Reader(design, encoder), heads, hybrid=hybrid)
-        pos = PosTagger(folder / POS) if design.ontology.entities else None
-        return cls(Preparer(design, encoder.vocabulary, pos), network)
+    def load(cls, folder: Path, runtime: RuntimeName, device: torch.device) -> "ClozeModel":
+        config = files.read_config(folder)
+        encoder = load_encoder(folder / BACKBONE, config.shape, config.layers, runtime, device)
+        heads = files.read_heads(folder, config).to(device)
+        hybrid = Hybrid.load(folder / HYBRID, encoder.vocabulary).to(device) if config.hybrid else None
+        network = Network(config, FeatureExtractor(config, encoder), heads, hybrid=hybrid)
+        pos = PosTagger(folder / POS) if config.ontology.entities else None
+        return cls(Preprocessor(config, encoder.vocabulary, pos), network)
 
     @property
     def runtime(self) -> RuntimeName:
-        return self.network.reader.runtime
+        return self.network.extractor.runtime
 
     @property
     def language(self) -> str:
-        return self.network.design.ontology.language
+        return self.network.config.ontology.language
 
     def documents(self, texts: Sequence[str]) -> list[Document]:
         documents = [Document(text, split_sentences(text, self.language), [], []) for text in texts]
@@ -64,17 +64,17 @@ class Cloze:
 
     def localize(self, text: str, types: Collection[str]) -> Document:
         """The text as tagged if identification had found exactly these event types in each sentence."""
-        return Cloze(self.preparer, replace(self.network, given_types=types)).documents([text])[0]
+        return ClozeModel(self.preprocessor, replace(self.network, given_types=types)).documents([text])[0]
 
-    def decoding_by(self, design: Design) -> "Cloze":
-        """The same weights, with the scales and thresholds of another design."""
-        return Cloze(self.preparer, replace(self.network, design=design))
+    def decoding_by(self, config: ModelConfig) -> "ClozeModel":
+        """The same weights, with the scales and thresholds of another config."""
+        return ClozeModel(self.preprocessor, replace(self.network, config=config))
 
     def candidates(self, texts: Iterable[str]) -> Iterator[list[Span]]:
         """For each text, the spans that could be tagged as entities."""
         for text in texts:
             places = list(self.places(text, split_sentences(text, self.language)))
-            found = self.preparer.names([passage for passage, _, _ in places])
+            found = self.preprocessor.names([passage for passage, _, _ in places])
             yield [
                 (offset + name.start, offset + name.end)
                 for (_, offset, core), names in zip(places, found, strict=True)
@@ -85,16 +85,16 @@ class Cloze:
     def places(self, text: str, sentences: Iterable[Span]) -> Iterator[tuple[str, int, range]]:
         """Each passage, its offset in the text, and the offsets that it answers for."""
         for start, end in sentences:
-            for window in self.preparer.windows(text[start:end]):
+            for window in self.preprocessor.windows(text[start:end]):
                 core = range(start + window.core.start, start + window.core.stop)
                 yield text[start + window.start : start + window.end], start + window.start, core
 
-    def _found(self, texts: Sequence[str]) -> dict[str, Found]:
+    def _found(self, texts: Sequence[str]) -> dict[str, PassageMentions]:
         """Datelines, signatures and other repeated sentences are tagged once."""
         # Taken out and put back, which keeps the most recently used last.
         found = {text: known for text in texts if (known := self._recent.pop(text, None))}
         if new := [text for text in dict.fromkeys(texts) if text not in found]:
-            found.update(zip(new, self.network(self.preparer.passages(new)), strict=True))
+            found.update(zip(new, self.network(self.preprocessor.passages(new)), strict=True))
         self._recent.update(found)
         while len(self._recent) > _REMEMBERED_PASSAGES:
             self._recent.popitem(last=False)

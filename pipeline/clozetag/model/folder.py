@@ -21,15 +21,15 @@ from pydantic import BaseModel
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from clozetag.encoder.backbone import PEAKS_FILE, Backbone
-from clozetag.encoder.gpu_errors import is_gpu_error
-from clozetag.encoder.settings import RuntimeName
-from clozetag.entities.hybrid import Hybrid
 from clozetag.errors import ClozetagError
-from clozetag.model.design import Design
+from clozetag.model.config import ModelConfig
+from clozetag.model.encoder.backbone import PEAKS_FILE, Backbone
+from clozetag.model.encoder.gpu_errors import is_gpu_error
+from clozetag.model.encoder.settings import RuntimeName
 from clozetag.model.heads import Heads
-from clozetag.model.manifest import BACKBONE, CARD, DESIGN, HEADS, HYBRID, MANIFEST_FILE, POS, Manifest
-from clozetag.model.student import StudentDesign
+from clozetag.model.hybrid.network import Hybrid
+from clozetag.model.manifest import BACKBONE, CARD, CONFIG, HEADS, HYBRID, MANIFEST_FILE, POS, Manifest
+from clozetag.model.student.model import StudentConfig
 from clozetag.text.pos_model import copy_pos_model
 
 
@@ -55,18 +55,18 @@ def write_weights(
         hybrid.cpu().save(folder / HYBRID)
 
 
-def write_design(folder: Path, design: Design | StudentDesign, card: Card) -> Manifest:
+def write_config(folder: Path, config: ModelConfig | StudentConfig, card: Card) -> Manifest:
     """Completes a folder that has its weights."""
-    (folder / DESIGN).write_text(design.model_dump_json(indent=1), encoding="utf-8")
+    (folder / CONFIG).write_text(config.model_dump_json(indent=1), encoding="utf-8")
     write_card(folder, card)
     for file in folder.rglob("*.safetensors"):  # They are written for their owner alone.
-        file.chmod((folder / DESIGN).stat().st_mode)
+        file.chmod((folder / CONFIG).stat().st_mode)
     manifest = Manifest(
-        kind="student" if isinstance(design, StudentDesign) else "cloze",
+        kind="student" if isinstance(config, StudentConfig) else "cloze",
         model_id=_fingerprint(folder),
-        language=design.ontology.language,
-        event_types=list(design.ontology.events),
-        entity_types=list(design.ontology.entities),
+        language=config.ontology.language,
+        event_types=list(config.ontology.events),
+        entity_types=list(config.ontology.entities),
     )
     (folder / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
     return manifest
@@ -76,16 +76,16 @@ def write_card(folder: Path, card: Card) -> None:
     (folder / CARD).write_text(card.model_dump_json(indent=1), encoding="utf-8")
 
 
-def read_design(folder: Path) -> Design:
-    return Design.model_validate_json((folder / DESIGN).read_bytes())
+def read_config(folder: Path) -> ModelConfig:
+    return ModelConfig.model_validate_json((folder / CONFIG).read_bytes())
 
 
 def read_card(folder: Path) -> Card:
     return Card.model_validate_json((folder / CARD).read_bytes())
 
 
-def read_heads(folder: Path, design: Design) -> Heads:
-    heads = Heads(design)
+def read_heads(folder: Path, config: ModelConfig) -> Heads:
+    heads = Heads(config)
     heads.load_state_dict(load_file(folder / HEADS))
     return heads.eval()
 

@@ -8,9 +8,9 @@ from pydantic import BaseModel, ValidationError
 from clozetag.errors import UsageError
 
 MANIFEST_FILE = "clozetag.json"
-DESIGN, HEADS, BACKBONE, POS, CARD = "design.json", "heads.safetensors", "backbone", "pos", "card.json"
+CONFIG, HEADS, BACKBONE, POS, CARD = "design.json", "heads.safetensors", "backbone", "pos", "card.json"
 HYBRID, STUDENT = "hybrid", "student"
-MODEL_ENTRIES = {MANIFEST_FILE, DESIGN, HEADS, BACKBONE, POS, CARD, HYBRID, STUDENT}
+MODEL_ENTRIES = {MANIFEST_FILE, CONFIG, HEADS, BACKBONE, POS, CARD, HYBRID, STUDENT}
 FORMAT_VERSION = 2
 
 

@@ -7,18 +7,18 @@ from functools import partial
 import torch
 
 from clozetag.document import Mention
-from clozetag.encoder.verbalizer import log_odds
-from clozetag.entities.guesses import Guess, apart, merged
-from clozetag.entities.hybrid import Hybrid
-from clozetag.entities.typer import EntityInput
-from clozetag.model.design import Design
+from clozetag.model.config import ModelConfig
+from clozetag.model.encoder.verbalizer import log_odds
+from clozetag.model.entities.predictions import Prediction, apart, merged
+from clozetag.model.entities.typer import EntityFeatures
+from clozetag.model.features import FeatureExtractor, Features
 from clozetag.model.heads import Heads
+from clozetag.model.hybrid.network import Hybrid
 from clozetag.model.passages import Passage
-from clozetag.model.reader import Reader, Reading
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class PassageMentions:
     """With offsets into the passage, in the order of the text."""
 
     events: list[Mention]
@@ -27,34 +27,36 @@ class Found:
 
 @dataclass(frozen=True)
 class Network:
-    design: Design
-    reader: Reader
+    config: ModelConfig
+    extractor: FeatureExtractor
     heads: Heads
     given_types: Collection[str] | None = None
     """Event types to localize in every passage, in place of those identified."""
     hybrid: Hybrid | None = None
 
     @torch.inference_mode()
-    def __call__(self, passages: Sequence[Passage]) -> list[Found]:
-        return [found for group in self.reader.groups(passages) for found in self._found(group)]
+    def __call__(self, passages: Sequence[Passage]) -> list[PassageMentions]:
+        return [found for group in self.extractor.groups(passages) for found in self._found(group)]
 
-    def _found(self, passages: Sequence[Passage]) -> list[Found]:
-        readings = self.reader.read(passages)
-        return list(map(Found, self._events(passages, readings), self._entities(passages, readings)))
+    def _found(self, passages: Sequence[Passage]) -> list[PassageMentions]:
+        readings = self.extractor.read(passages)
+        return list(
+            map(PassageMentions, self._events(passages, readings), self._entities(passages, readings))
+        )
 
-    def _events(self, passages: Sequence[Passage], readings: Sequence[Reading]) -> list[list[Mention]]:
+    def _events(self, passages: Sequence[Passage], readings: Sequence[Features]) -> list[list[Mention]]:
         mentions: list[list[Mention]] = [[] for _ in passages]
         inputs = {n: reading.events for n, reading in enumerate(readings) if reading.events}
         if not inputs or self.heads.events is None:
             return mentions
-        types, scale = self.design.ontology.events, self.design.event_scale
+        types, scale = self.config.ontology.events, self.config.event_scale
         names, encoded = list(types), list(inputs.values())
-        least = encoded[0].mask.new_tensor([scale.least_odds(type_.threshold) for type_ in types.values()])
+        least = encoded[0].mask.new_tensor([scale.min_logit(type_.threshold) for type_ in types.values()])
         if self.given_types is not None:
             least = least.new_tensor(
                 [-torch.inf if name in self.given_types else torch.inf for name in names]
             )
-        second_pass = partial(self.reader.second_pass, [passages[n] for n in inputs])
+        second_pass = partial(self.extractor.second_pass, [passages[n] for n in inputs])
         for n, triggers in zip(inputs, self.heads.events(encoded, least, second_pass), strict=True):
             text, words = passages[n].text, passages[n].words
             for type_, first, last, margin in sorted(triggers, key=lambda one: (one.first, one.last)):
@@ -62,13 +64,13 @@ class Network:
                 mentions[n].append(Mention(names[type_], text[start:end], start, end, scale.score(margin)))
         return mentions
 
-    def _entities(self, passages: Sequence[Passage], readings: Sequence[Reading]) -> list[list[Mention]]:
-        types, scale = self.design.ontology.entities, self.design.entity_scale
-        names, least = list(types), [scale.least_odds(type_.threshold) for type_ in types.values()]
-        guesses = self.cloze_guesses(passages, readings)
-        if self.design.hybrid:
-            merge = partial(merged, threshold=self.design.hybrid.threshold)
-            guesses = list(map(merge, guesses, self.tagger_guesses(passages)))
+    def _entities(self, passages: Sequence[Passage], readings: Sequence[Features]) -> list[list[Mention]]:
+        types, scale = self.config.ontology.entities, self.config.entity_scale
+        names, least = list(types), [scale.min_logit(type_.threshold) for type_ in types.values()]
+        guesses = self.cloze_predictions(passages, readings)
+        if self.config.hybrid:
+            merge = partial(merged, threshold=self.config.hybrid.threshold)
+            guesses = list(map(merge, guesses, self.tagger_predictions(passages)))
         return [
             [
                 Mention(names[type_], passage.text[start:end], start, end, scale.score(odds))
@@ -77,21 +79,23 @@ class Network:
             for passage, some in zip(passages, guesses, strict=True)
         ]
 
-    def cloze_guesses(self, passages: Sequence[Passage], readings: Sequence[Reading]) -> list[list[Guess]]:
+    def cloze_predictions(
+        self, passages: Sequence[Passage], readings: Sequence[Features]
+    ) -> list[list[Prediction]]:
         """The likeliest type of every candidate."""
         inputs = [reading.entities for reading in readings if reading.entities]
         if not inputs or self.heads.entities is None:
             return [[] for _ in passages]
-        candidates = EntityInput.join(inputs)
+        candidates = EntityFeatures.join(inputs)
         logits = self.heads.entities(candidates)
         odds, best = log_odds(logits).max(dim=1)
         columns = [best, odds]
         if self.hybrid:
             columns.append(self.hybrid.probabilities(self.heads.entities, candidates, logits))
         answers = zip(*(column.tolist() for column in columns), strict=True)
-        return [[Guess(name.start, name.end, *next(answers)) for name in one.names] for one in passages]
+        return [[Prediction(name.start, name.end, *next(answers)) for name in one.names] for one in passages]
 
-    def tagger_guesses(self, passages: Sequence[Passage]) -> list[list[Guess]]:
-        assert self.hybrid and self.design.hybrid
-        types, labels = list(self.design.ontology.entities), self.design.hybrid.labels
+    def tagger_predictions(self, passages: Sequence[Passage]) -> list[list[Prediction]]:
+        assert self.hybrid and self.config.hybrid
+        types, labels = list(self.config.ontology.entities), self.config.hybrid.labels
         return [self.hybrid.tagger.guesses(passage.text, types, labels) for passage in passages]

@@ -6,12 +6,12 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from clozetag.document import Span
-from clozetag.encoder.pieces import Pieces
-from clozetag.encoder.vocabulary import Vocabulary
-from clozetag.entities.candidates import find_candidates
-from clozetag.entities.terms import Terms
-from clozetag.examples.ontology import Kind
-from clozetag.model.design import Design
+from clozetag.labels.ontology import Kind
+from clozetag.model.config import ModelConfig
+from clozetag.model.encoder.pieces import Pieces
+from clozetag.model.encoder.vocabulary import Vocabulary
+from clozetag.model.entities.candidates import find_candidates
+from clozetag.text.terms import Terms
 from clozetag.text.windows import Window, windows
 from clozetag.text.words import word_spans
 
@@ -41,19 +41,19 @@ class Passage:
     names: list[Name]
 
 
-class Preparer:
+class Preprocessor:
     """The steps before the encoder."""
 
-    def __init__(self, design: Design, vocabulary: Vocabulary, pos: "PosTagger | None") -> None:
-        self._design, self._pos = design, pos
+    def __init__(self, config: ModelConfig, vocabulary: Vocabulary, pos: "PosTagger | None") -> None:
+        self._config, self._pos = config, pos
         self._split = lru_cache(maxsize=1024)(vocabulary.split)  # Once for the window, again for the passage.
-        self._stop = vocabulary.ids(".", attached=True) if design.encoder.packed else []
-        entities = design.ontology.entities.values()
+        self._stop = vocabulary.ids(".", attached=True) if config.encoder.packed else []
+        entities = config.ontology.entities.values()
         self._kinds = {kind for type_ in entities for kind in type_.candidates}
         self._terms = Terms([type_.terms for type_ in entities])
 
     def windows(self, sentence: str) -> Iterator[Window]:
-        return windows(sentence, lambda text: self._split(text).starts.tolist(), self._design.encoder.window)
+        return windows(sentence, lambda text: self._split(text).starts.tolist(), self._config.encoder.window)
 
     def passages(self, texts: Sequence[str]) -> list[Passage]:
         passages = []
@@ -62,7 +62,7 @@ class Preparer:
             # Without a stop, a prompt reads as more of the last name: "in Lima Lima is a [MASK]".
             if self._stop and text[-1:].isalnum():
                 pieces = pieces.followed_by(self._stop, len(text))
-            words = word_spans(text) if self._design.ontology.events else []
+            words = word_spans(text) if self._config.ontology.events else []
             passages.append(
                 Passage(text, pieces, words, names) if len(pieces.ids) else Passage(text, pieces, [], [])
             )
@@ -70,7 +70,7 @@ class Preparer:
 
     def names(self, texts: Sequence[str]) -> Iterator[list[Name]]:
         tagged = self._pos.words(texts) if self._pos else [[] for _ in texts]
-        plain_runs, language = self._design.entities.plain_runs, self._design.ontology.language
+        plain_runs, language = self._config.entities.plain_runs, self._config.ontology.language
         for text, words in zip(texts, tagged, strict=True):
             found = find_candidates(text, words, self._kinds, language, plain_runs=plain_runs)
             names = [Name(*one) for one in found if one.end - one.start <= _LONGEST_NAME]

@@ -10,13 +10,14 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from clozetag import storage
-from clozetag.cluster.environment import environment
-from clozetag.cluster.scratch import made_once, scratch_folder
 from clozetag.errors import ClozetagError, UsageError
 from clozetag.model.manifest import MANIFEST_FILE, Manifest, read_manifest
-from clozetag.reporting.terminal import warn
-from clozetag.tracking.store import Store, describe_failure
+from clozetag.model.starter import starter_folder
+from clozetag.services import storage
+from clozetag.services.environment import environment
+from clozetag.services.scratch import made_once, scratch_folder
+from clozetag.services.terminal import warn
+from clozetag.services.tracking.store import Store, describe_failure
 
 STARTER = "starter"
 _MLFLOW_URI = re.compile(r"runs:/[^/]+(/.*)?|models:/[^/@]+(@[^/]+|/[^/]+)?")
@@ -38,8 +39,6 @@ def resolve_model(reference: str | Path | None, last_used: str = "") -> Resolved
     """
     name = str(reference)
     if reference is None or reference == STARTER:
-        from clozetag.model.starter import starter_folder
-
         name, folder = STARTER, starter_folder()
     elif name.startswith(("runs:", "models:")):
         name, folder = _from_mlflow(name.rstrip("/"), last_used)
@@ -93,7 +92,7 @@ def _from_object_store(url: str) -> Path:
 def _from_mlflow(uri: str, last_used: str) -> tuple[str, Path]:
     if not _MLFLOW_URI.fullmatch(uri):
         raise UsageError(f"{uri} is not runs:/RUN_ID/model, models:/NAME@ALIAS or models:/NAME/VERSION.")
-    from clozetag.tracking.registry import LoggedModel, is_wrong_reference
+    from clozetag.services.tracking.registry import LoggedModel, is_wrong_reference
 
     store = Store.from_environment()
     try:

@@ -7,14 +7,14 @@ from typing import cast, get_args
 import torch
 
 from clozetag.document import Document
-from clozetag.encoder.runtimes import choose_device
-from clozetag.encoder.settings import RuntimeName
 from clozetag.errors import UsageError
 from clozetag.model import folder as files
-from clozetag.model.cloze import Cloze
+from clozetag.model.cloze import ClozeModel
+from clozetag.model.encoder.runtimes import choose_device
+from clozetag.model.encoder.settings import RuntimeName
 from clozetag.model.manifest import Manifest
 from clozetag.model.references import resolve_model
-from clozetag.model.student import Student
+from clozetag.model.student.model import Student
 
 # How far `tag` reads ahead.
 _GROUP_TEXTS, _GROUP_CHARS = 512, 100_000
@@ -25,7 +25,7 @@ class Tagger:
 
     manifest: Manifest
 
-    def __init__(self, model: Cloze | Student) -> None:
+    def __init__(self, model: ClozeModel | Student) -> None:
         self._model = model
 
     @classmethod
@@ -54,7 +54,7 @@ class Tagger:
         with files.reading(folder):
             if runtime == "auto" and place.type == "cpu":
                 runtime = files.read_card(folder).cpu_runtime
-            kind = Student if resolved.manifest.kind == "student" else Cloze
+            kind = Student if resolved.manifest.kind == "student" else ClozeModel
             tagger = cls(kind.load(folder, cast(RuntimeName, runtime), place))
         tagger.manifest = resolved.manifest
         return tagger
@@ -64,9 +64,9 @@ class Tagger:
         return self._model.runtime
 
     @property
-    def cloze(self) -> Cloze | None:
+    def cloze(self) -> ClozeModel | None:
         """The model's stages, for scoring or explaining them one by one. A distilled model has none."""
-        return self._model if isinstance(self._model, Cloze) else None
+        return self._model if isinstance(self._model, ClozeModel) else None
 
     def tag(self, texts: Iterable[str]) -> Iterator[Document]:
         """A document for each text, in order. It reads at most 512 texts ahead."""

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from clozetag.cluster.scratch import made_once
 from clozetag.errors import ClozetagError
+from clozetag.services.scratch import made_once
 
 CHANNEL = "conda-forge"
 

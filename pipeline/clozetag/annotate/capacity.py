@@ -1,0 +1,49 @@
+"""How many actors a cluster has room for, and what each claims."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from clozetag.annotate.settings import AnnotateSettings
+from clozetag.services.cluster.gpus import Node, gpu_label_selector
+
+# An actor's memory beside its model: Python, the libraries and a batch.
+BASE_MEMORY = 600 * 2**20
+# Less work than this does not repay loading the model once more.
+WORDS_AN_ACTOR = 1_000
+# While one actor splits sentences, tags parts of speech or builds rows, the others keep the GPU busy.
+ACTORS_A_GPU = 4
+
+
+@dataclass(frozen=True)
+class Capacity:
+    actors: int
+    cpus: float
+    gpus: float
+    nodes: frozenset[str]
+    label_selector: dict[str, str] | None = None
+
+
+def plan_capacity(
+    nodes: Sequence[Node], settings: AnnotateSettings, model_bytes: int, words: int
+) -> Capacity:
+    """`nodes` is from `usable_nodes`. Actors beyond the cluster's room wait, which asks it to grow."""
+    alive = {node["NodeID"]: node["Resources"] for node in nodes if node["Alive"]}
+    gpus = int(sum(resources.get("GPU", 0) for resources in alive.values()))
+    on_gpus = settings.device == "cuda" or (settings.device == "auto" and gpus > 0)
+    room = 0
+    for resources in alive.values():
+        fitting = max(resources.get("memory", math.inf) / (BASE_MEMORY + model_bytes), 1)
+        most = ACTORS_A_GPU * resources.get("GPU", 0) if on_gpus else math.inf
+        room += int(min(resources.get("CPU", 0), fitting, most))
+    actors = settings.actors or max(1, min(room, math.ceil(words / WORDS_AN_ACTOR)))
+    if not on_gpus:
+        return Capacity(actors, cpus=1, gpus=0, nodes=frozenset(alive))
+    share = math.floor(100 / math.ceil(actors / gpus)) / 100 if gpus else 1
+    return Capacity(
+        actors,
+        cpus=1,
+        gpus=max(share, 0.01),
+        nodes=frozenset(alive),
+        label_selector=gpu_label_selector(nodes),
+    )

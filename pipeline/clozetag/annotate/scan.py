@@ -1,0 +1,141 @@
+"""The first reading of a part's sources: every row's id, hash and size, and none of its text."""
+
+import functools
+import re
+import zlib
+from collections import Counter
+from typing import IO, Any
+
+from clozetag.annotate.plan import Task, size_of
+from clozetag.annotate.progress import Progress
+from clozetag.annotate.readings import Readings
+from clozetag.annotate.screening import Screen, unquoted_id
+from clozetag.annotate.sources import Items, read_sources
+from clozetag.corpus.causes import Cause
+from clozetag.corpus.records import Reject, Row, Source
+from clozetag.corpus.settings import ReadSettings
+from clozetag.tables.folder import Folder
+from clozetag.tables.records import MOST_BAD_ROWS, READER_VERSION, Entry
+from clozetag.tables.schemas import FOUND, GROUP_BYTES, REJECTS, table_of
+from clozetag.tables.spool import Spool
+
+CHUNK_ROWS = 32 * 1024
+# Such a reject has the id of its first row only.
+_SEVERAL_ROWS = re.compile(r"lines \d+ to \d+|" + re.escape(Cause.EXTRA_JSON.template.partition("{")[0]))
+
+
+class Scan:
+    def __init__(
+        self, folder: Folder, readings: Readings, screen: Screen, rows: IO[bytes], rejects: IO[bytes]
+    ) -> None:
+        self.entries: dict[str, Entry] = {}
+        self.reinterpreted: set[str] = set()
+        self.rows = Spool(rows)
+        self.rejects = Spool(rejects)
+        self.forgotten = 0
+        self._folder, self._readings, self._screen = folder, readings, screen
+        self._rows: list[tuple[Any, ...]] = []
+        self._rejects: list[tuple[Any, ...]] = []
+        self._size = 0
+
+    def read(self, task: Task, known: dict[str, Entry], progress: Progress) -> None:
+        def settings_of(name: str) -> ReadSettings:
+            """A row's ids under other id fields are read as if they were kept."""
+            settings = self._readings.of(name)
+            others = {*self._folder.forgotten.ids, self._former_field(name, known.get(name))}
+            others -= {None, settings.id_field or "id", *settings.keep_fields}
+            return (
+                settings.model_copy(update={"keep_fields": (*settings.keep_fields, *others)})
+                if others
+                else settings
+            )
+
+        for source, items in read_sources(task.sources, settings_of):
+            entry = self._read_source(source, items, known.get(source.name), progress)
+            if entry:
+                self.entries[source.name] = entry
+            progress.read(sources=1)
+        for name in task.gone:
+            self.entries[name] = known[name].as_gone()
+        self._flush(progress)
+
+    def _former_field(self, name: str, known: Entry | None) -> str | None:
+        """The id field of the source's stored documents, if it is not this run's."""
+        if not known or not (known.documents or known.departed):
+            return None
+        former = self._folder.state.id_field(known)
+        return None if former == (self._readings.of(name).id_field or "id") else former
+
+    def _read_source(
+        self, source: Source, items: Items, known: Entry | None, progress: Progress
+    ) -> Entry | None:
+        """None for a forgotten text file, which no ledger may name."""
+        name, settings, old = (
+            source.name,
+            self._readings.of(source.name),
+            known or Entry(reader=READER_VERSION),
+        )
+        former_field = self._former_field(name, known)
+        mixed_ids = old.mixed_ids or former_field is not None
+        is_barred = functools.partial(self._screen.is_barred, source, settings.id_field or "id")
+        any_row, has_rejects, complete, hidden_file = False, False, True, False
+        bad_rows: list[int] = []
+        for item in items:
+            if isinstance(item, Reject):
+                has_rejects, complete = True, complete and not item.ends_source
+            else:
+                any_row = True
+            if is_barred(item):
+                self.forgotten += 1
+                hidden_file = item.doc_id in (name, None)
+            elif isinstance(item, Reject):
+                excerpt = self._screen.excerpt(item, settings.id_field or "id")
+                self._rejects.append((name, item.position, item.doc_id, item.reason, excerpt))
+                is_unknown = item.doc_id is None or mixed_ids or _SEVERAL_ROWS.match(item.reason)
+                if is_unknown and len(bad_rows) <= MOST_BAD_ROWS:
+                    bad_rows.append(zlib.crc32(f"{item.doc_id} {item.excerpt}".encode(errors="replace")))
+            else:
+                former_id = item.fields.get(former_field) if former_field else None
+                self._add(name, item, settings, former_id or (None if old.reader else unquoted_id(item)))
+            if len(self._rows) + len(self._rejects) >= CHUNK_ROWS or self._size >= GROUP_BYTES:
+                self._flush(progress)
+        if hidden_file and not known:
+            return None
+
+        # An export that failed leaves an empty file, or one of which nothing can be read.
+        is_blank = complete and not any_row and bool(old.documents)
+        if is_blank:
+            self._rejects.append((name, None, None, Cause.EMPTIED.reason(), ""))
+            complete = False
+        fingerprint = self._readings.fingerprint(name)
+        is_unchanged = complete and source.version is not None and source.version == old.version
+        if is_unchanged and (old.reading, old.reader) != (fingerprint, READER_VERSION):
+            self.reinterpreted.add(name)
+        suspects = Counter(bad_rows) - Counter(old.bad_rows)
+        return Entry(
+            source.version if complete else None,
+            size_of(source),
+            fingerprint,
+            complete,
+            store_text=self._folder.state.store_text,
+            reader=READER_VERSION,
+            emptied=is_blank and not has_rejects,
+            mixed_ids=mixed_ids,
+            bad_rows=tuple((Counter(bad_rows) - suspects).elements()),
+            suspect_rows=tuple(suspects.elements()),
+            retag=old.retag,
+        )
+
+    def _add(self, name: str, row: Row, settings: ReadSettings, former_id: str | None) -> None:
+        fields = {key: value for key, value in row.fields.items() if key in settings.keep_fields}
+        sizes = len(row.text), len(row.text.split())
+        self._rows.append(
+            (name, row.position, row.doc_id, row.text_hash, row.date, fields, *sizes, former_id)
+        )
+        self._size += len(row.doc_id) + sum(map(len, row.fields.values()))
+
+    def _flush(self, progress: Progress) -> None:
+        self.rows.append(table_of(self._rows, FOUND))
+        self.rejects.append(table_of(self._rejects, REJECTS))
+        progress.read(documents=len(self._rows))
+        self._rows, self._rejects, self._size = [], [], 0

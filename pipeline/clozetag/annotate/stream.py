@@ -1,0 +1,122 @@
+"""The Ray Data plan: one reader on the driver's node, which hands the feed's batches to a pool of actors.
+
+Only the driver reads the corpus and writes the output. So workers need no shared folder and no credentials.
+"""
+
+import contextlib
+import logging
+import pickle
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import pyarrow as pa
+import ray
+import ray.data
+from ray.data.block import BlockMetadata
+
+from clozetag.annotate.actor import ActorSetup, TaggingActor
+from clozetag.annotate.batches import Batch, Tagged
+from clozetag.annotate.capacity import Capacity
+from clozetag.annotate.feed import Feed
+from clozetag.errors import ClozetagError
+
+CLOSING_SECONDS = 10
+
+
+class _FeedSource(ray.data.Datasource):
+    def __init__(self, feed: Any) -> None:
+        super().__init__()
+        self._feed = feed
+
+    def estimate_inmemory_data_size(self) -> None:
+        return None
+
+    def get_read_tasks(self, parallelism: int, *_: Any, **__: Any) -> list[ray.data.ReadTask]:
+        feed = self._feed
+
+        def read() -> Iterator[pa.Table]:
+            # Ray runs a lost reader again, and drops the first blocks as repeats. They would not be, as the
+            # feed gives each batch once: break the stream instead, and the pool starts a new one.
+            if ray.get(feed.begin.remote("reading")):
+                ray.kill(feed)
+            while (batch := ray.get(feed.get.remote())) is not None:
+                yield pa.table({"batch": [batch]})
+
+        unknown = BlockMetadata(num_rows=None, size_bytes=None, input_files=None, exec_stats=None)
+        return [ray.data.ReadTask(read, unknown)]
+
+
+class Stream:
+    """One running Dataset. `deliver` is called from another thread with each result."""
+
+    def __init__(
+        self, setup: ActorSetup, capacity: Capacity, deliver: Callable[[Tagged | ClozetagError], None]
+    ) -> None:
+        self.capacity = capacity
+        self.error: BaseException | None = None
+        here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
+        # The feed and the reader only wait, and claim no CPU: every core goes to an actor.
+        options = {"num_cpus": 0, "max_concurrency": 4, "label_selector": here}
+        self._feed: Any = ray.remote(Feed).options(**options).remote(setup.folder)
+        self._thread = threading.Thread(target=self._run, args=(setup, here, deliver), daemon=True)
+        self._thread.start()
+
+    def put(self, batch: Batch) -> None:
+        self._feed.put.remote(pickle.dumps(batch))
+
+    def is_running(self) -> bool:
+        try:
+            ray.get(self._feed.ping.remote(), timeout=CLOSING_SECONDS)
+        except ray.exceptions.RayActorError as error:
+            self.error = self.error or error
+            return False
+        except ray.exceptions.GetTimeoutError:  # Slow is not dead.
+            pass
+        return self._thread.is_alive()
+
+    def close(self, *, idle: bool) -> None:
+        """An idle stream runs out. A busy one is broken off: its reader and actors end with the feed."""
+        if idle:
+            self._feed.put.remote(None)
+            self._thread.join(CLOSING_SECONDS)
+        with contextlib.suppress(Exception):
+            ray.kill(self._feed)
+        self._thread.join(CLOSING_SECONDS if not idle else 0)
+
+    def _run(
+        self, setup: ActorSetup, here: dict[str, str], deliver: Callable[[Tagged | ClozetagError], None]
+    ) -> None:
+        try:
+            batches = ray.data.read_datasource(
+                _FeedSource(self._feed),
+                override_num_blocks=1,
+                num_cpus=0,
+                label_selector=here,
+            )
+            _configure(batches.context)
+            results = batches.map_batches(
+                TaggingActor,
+                fn_constructor_args=(self._feed, setup),
+                batch_size=1,
+                batch_format="pyarrow",
+                compute=ray.data.ActorPoolStrategy(
+                    size=self.capacity.actors, max_tasks_in_flight_per_actor=2
+                ),
+                num_cpus=self.capacity.cpus,
+                num_gpus=self.capacity.gpus,
+                label_selector=self.capacity.label_selector,
+            )
+            for block in results.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
+                for result in block["result"]:
+                    deliver(pickle.loads(result.as_py()))
+        except BaseException as error:
+            self.error = error
+
+
+def _configure(context: ray.data.DataContext) -> None:
+    context.target_max_block_size = 1  # Pass each batch on at once, instead of gathering 128 MB of them.
+    context.execution_no_progress_timeout_s = -1  # One long document may take hours. Actors watch for hangs.
+    context.enable_progress_bars = False
+    context.print_on_execution_start = False
+    logging.getLogger("ray.data").setLevel(logging.CRITICAL)

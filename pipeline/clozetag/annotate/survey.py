@@ -1,0 +1,202 @@
+"""Comparing a part's sources with what is stored, to learn which documents need tagging.
+
+The texts are not kept: `Survey.texts` reads those that are wanted a second time. That costs little beside
+tagging, and the run knows how much work it has before it starts Ray, or that it needs no Ray.
+"""
+
+import itertools
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from operator import itemgetter
+from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clozetag.annotate.plan import Plan, Task
+from clozetag.annotate.progress import Progress
+from clozetag.annotate.readings import Readings
+from clozetag.annotate.scan import Scan
+from clozetag.annotate.screening import Screen
+from clozetag.annotate.sources import read_sources
+from clozetag.corpus.causes import Cause
+from clozetag.corpus.lines import excerpt_of
+from clozetag.corpus.records import Row
+from clozetag.corpus.stores import outwait_timestamps
+from clozetag.tables.fold import load_tagged
+from clozetag.tables.folder import Folder
+from clozetag.tables.journal import journal_files, read_journal
+from clozetag.tables.keys import HASH, KEY, Keys, open_keys
+from clozetag.tables.layout import MENTION_TABLES
+from clozetag.tables.moves import plan_moves
+from clozetag.tables.reading import Reading
+from clozetag.tables.records import Part
+from clozetag.tables.schemas import DOCUMENTS, FOUND, GROUP_ROWS, MENTIONS, REJECTS, table_of
+from clozetag.tables.spool import Spool
+
+_IDS = ["source", "doc_id", "text_hash"]
+_PLACE = ["source", "position", "doc_id", "text_hash"]
+
+_FOUND = "CREATE TABLE found AS FROM rows WHERE n IN (SELECT max(n) FROM rows GROUP BY key)"
+_SUPERSEDED = """
+SELECT rows.n, found.position AS winner FROM rows JOIN found USING (key) WHERE rows.hash <> found.hash
+"""
+_UNTAGGED = """
+CREATE TABLE untagged AS
+SELECT found.n, stored.key IS NOT NULL AS outdated FROM found
+ANTI JOIN tagged USING (key, hash)
+LEFT JOIN stored ON (stored.key = found.key AND stored.hash = found.hash)
+WHERE stored.model_id IS DISTINCT FROM $model_id OR stored.stale
+"""
+
+
+@dataclass
+class Survey:
+    task: Task
+    readings: Readings
+    reading: Reading
+    wanted: Spool
+    """The places of the documents to tag, in the order of the sources."""
+    chars: int = 0
+    words: int = 0
+    retagged: int = 0
+    """How many of those wanted are unchanged, and have another model's tags or stale ones."""
+    resumed: int = 0
+    """Documents that a run tagged before it was cut short."""
+    forgotten: int = 0
+
+    def texts(self, places: Iterable[pa.Table]) -> Iterator[tuple[dict[str, Any], str | None]]:
+        """Each of `places` with its text, or with None if the source has changed since it was scanned."""
+        names = {name for chunk in places for name in pc.unique(chunk["source"]).to_pylist()}
+        sources = read_sources(
+            [s for s in self.task.sources if s.name in names], self.readings.of, slowly=True
+        )
+        rows = (row for chunk in places for row in chunk.to_pylist())
+        for (_, items), (_, group) in zip(
+            sources, itertools.groupby(rows, itemgetter("source")), strict=True
+        ):
+            reader = (item for item in items if isinstance(item, Row))
+            row = next(reader, None)
+            for place in group:
+                while row and row.position < place["position"]:
+                    row = next(reader, None)
+                if row and (row.doc_id, row.text_hash) == (place["doc_id"], place["text_hash"]):
+                    yield place, row.text
+                else:
+                    yield place, None
+
+
+class Surveyor:
+    """For one round of a run."""
+
+    def __init__(
+        self, folder: Folder, plan: Plan, scratch: Path, spool_file: IO[bytes], progress: Progress
+    ) -> None:
+        self.screen = Screen(folder.forgotten)
+        self.moved = 0
+        self.readings: dict[int, Reading] = {}
+        """By part. Those of a dry run include the parts that would only lose moved documents."""
+        self._folder, self._plan, self._scratch = folder, plan, scratch
+        self._spool_file, self._progress = spool_file, progress
+
+    def survey_all(
+        self, tasks: list[Task], retag_limit: int | None, *, dry_run: bool = False
+    ) -> list[Survey]:
+        """`retag_limit` bounds the unchanged documents wanted. It is spent on the first tasks."""
+        self._progress.reading(sum(len(task.sources) for task in tasks))
+        outwait_timestamps(source.version for task in tasks for source in task.sources)
+        # A document may have moved between any two of these, so all are read before any is compared.
+        news = {task.number: self._read(task) for task in tasks if not task.retag_only}
+        self.readings = {number: survey.reading for number, survey in news.items()}
+        if dry_run:
+            self.readings = {number: Reading() for number in self._folder.unmatched_parts()} | self.readings
+        self.moved = plan_moves(
+            self._folder, self.readings, self._plan.named, self._scratch, self._spool_file, dry_run=dry_run
+        )
+        surveys = []
+        for task in tasks:
+            if retag_limit == 0 and task.retag_only:
+                continue
+            survey = news.get(task.number) or self._read(task)
+            survey.reading.moved_out = self.readings.get(task.number, survey.reading).moved_out
+            self.readings[task.number] = survey.reading
+            self._choose(survey, retag_limit)
+            surveys.append(survey)
+            if retag_limit is not None:
+                retag_limit -= survey.retagged
+        return surveys
+
+    def _read(self, task: Task) -> Survey:
+        readings = self._plan.readings
+        with tempfile.TemporaryFile() as rows_file, open_keys(self._scratch) as keys:
+            scan = Scan(self._folder, readings, self.screen, rows_file, self._spool_file)
+            scan.read(task, self._folder.part(task.number).sources, self._progress)
+            keys.load("rows", FOUND, scan.rows, f"{KEY}, {HASH}, position")
+            keys.sql(_FOUND)
+            documents = Spool(self._spool_file, keys.pick(scan.rows, "SELECT n FROM found"))
+            reading = Reading(scan.entries, documents, scan.rejects, scan.reinterpreted)
+            survey = Survey(task, readings, reading, Spool(self._spool_file), forgotten=scan.forgotten)
+            for chunk in _superseded(survey, Spool(rows_file, keys.pick(scan.rows, _SUPERSEDED))):
+                scan.rejects.append(chunk)
+        return survey
+
+    def _choose(self, survey: Survey, retag_limit: int | None) -> None:
+        """Fills in which documents are wanted."""
+        model, documents = self._folder.state.model, survey.reading.documents
+        with open_keys(self._scratch) as keys:
+            keys.load("found", FOUND, documents, f"{KEY}, {HASH}")
+            self._load_stored(keys, self._folder.part(survey.task.number), survey.reading)
+            keys.sql(_UNTAGGED, {"model_id": model and model.model_id})
+            limit = "" if retag_limit is None else f"ORDER BY n LIMIT {retag_limit:d}"
+            retagged = f"SELECT n FROM untagged WHERE outdated {limit}"
+            wanted = f"SELECT n FROM untagged WHERE NOT outdated UNION ALL ({retagged})"
+            for chunk in keys.pick(documents, wanted):
+                survey.wanted.append(chunk.select(_PLACE))
+                survey.chars += pc.sum(chunk["chars"]).as_py()
+                survey.words += pc.sum(chunk["words"]).as_py()
+            survey.retagged = keys.count(retagged)
+            survey.resumed = keys.count("FROM found JOIN tagged USING (key, hash) WHERE NOT failed")
+
+    def _load_stored(self, keys: Keys, part: Part, reading: Reading) -> None:
+        folder = self._folder
+        names = pa.array(reading.entries, pa.string())
+        retags = pa.array([entry.retag for entry in reading.entries.values()], pa.string())
+
+        def stored(table: str, *columns: str) -> Iterator[pa.Table]:
+            return reading.with_moved_in(
+                folder.chunks(part, table, [*_IDS, *columns]), table, [*_IDS, *columns]
+            )
+
+        def with_retag(chunk: pa.Table) -> pa.Table:
+            return chunk.append_column("retag", retags.take(pc.index_in(chunk["source"], names)))
+
+        keys.load(
+            "stored",
+            DOCUMENTS.append(pa.field("retag", pa.string())),
+            map(with_retag, stored("documents", "model_id", "run_id")),
+            f"{KEY}, {HASH}, model_id, run_id < retag AS stale",
+        )
+        # Only tagging them again brings their sentences back.
+        if (part.lacks_text or reading.moved_in_lacks_text) and folder.state.store_text:
+            tables = (stored(table, "sentence") for table in MENTION_TABLES)
+            bare = (chunk.filter(pc.equal(chunk["sentence"], "")) for chunk in itertools.chain(*tables))
+            keys.load("bare", MENTIONS, bare, f"{KEY}, {HASH}")
+            keys.sql("DELETE FROM stored USING bare WHERE stored.key = bare.key AND stored.hash = bare.hash")
+        columns = [*_IDS, "batch", "word_count", "sentence_count"]
+        files = journal_files(folder, part.number)
+        load_tagged(keys, read_journal(folder, files, ["documents", "rejects"], columns))
+
+
+def _superseded(survey: Survey, places: Spool) -> Iterator[pa.Table]:
+    texts = survey.texts(places)
+    while True:
+        rows = []
+        for place, text in itertools.islice(texts, GROUP_ROWS):
+            reason = Cause.SUPERSEDED.reason(position=place["winner"])
+            excerpt = excerpt_of(text or "")
+            rows.append((place["source"], place["position"], place["doc_id"], reason, excerpt))
+        if not rows:
+            return
+        yield table_of(rows, REJECTS)

@@ -1,1 +1,0 @@
-"""Comparing two models or two runs, and promoting a model to champion."""

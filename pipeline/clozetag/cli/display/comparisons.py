@@ -1,0 +1,168 @@
+"""What `compare` and `promote` print."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from rich.table import Column, Table
+
+from clozetag.labels.problems import counted
+from clozetag.services.terminal import duration, out, plain
+
+if TYPE_CHECKING:
+    from clozetag.evaluate.compare_models import ModelComparison
+    from clozetag.evaluate.compare_runs import RunComparison, Side
+    from clozetag.evaluate.paired import Change, Difference, Paired
+    from clozetag.evaluate.promote import Promotion
+    from clozetag.evaluate.scores import Counts
+    from clozetag.tables.nights import Night
+
+SHOWN_CHANGES = 8
+# Resampling fewer gives an interval that is too narrow.
+LEAST_EXAMPLES = 20
+CHANGES = {
+    "lost": "Right in A, missed by B",
+    "new_mistake": "Wrong in B alone",
+    "gained": "Right in B, missed by A",
+    "mistake_gone": "Wrong in A alone",
+}
+FIGURES: dict[str, Callable[["Night"], str]] = {
+    "documents tagged": lambda run: f"{run.documents.tagged:,}",
+    "unchanged": lambda run: f"{run.documents.unchanged:,}",
+    "removed": lambda run: f"{run.documents.removed:,}",
+    "rejected": lambda run: f"{run.documents.rejected:,}",
+    "words": lambda run: f"{run.words:,}",
+    "events": lambda run: f"{run.events:,}",
+    "entities": lambda run: f"{run.entities:,}",
+    "time": lambda run: duration(run.seconds),
+    "start-up": lambda run: duration(run.startup_seconds),
+    "words a second": lambda run: f"{run.words_per_second:,.0f}" if run.words_per_second else "-",
+    "actors": lambda run: f"{run.actors:,}",
+    "GB an actor": lambda run: f"{run.actor_peak_memory / 1e9:.2f}" if run.actor_peak_memory else "-",
+    "exit status": lambda run: str(run.exit_status),
+}
+
+
+def print_models(comparison: "ModelComparison") -> None:
+    for letter, model in (("A", comparison.a), ("B", comparison.b)):
+        out.print(plain(f"{letter}: {model.reference} ({model.model_id})"))
+    _print_scores(comparison, "A", "B")
+    totals: Counter[str] = Counter(one.change for one in comparison.changes)
+    for change, heading in CHANGES.items():
+        if totals[change]:
+            out.print(f"\n{heading}: {totals[change]:,}", style="bold")
+            for one in [one for one in comparison.changes if one.change == change][:SHOWN_CHANGES]:
+                out.print(plain(f"  line {one.line}: {_in_context(one)}"))
+    if not totals:
+        out.print("\nThe two tag these examples alike.")
+    elif max(totals.values()) > SHOWN_CHANGES:
+        out.print("\n--json lists every change.")
+
+
+def print_runs(comparison: "RunComparison") -> None:
+    for letter, run in (("A", comparison.a), ("B", comparison.b)):
+        out.print(
+            plain(f"{letter}: {run.run_id} in {run.output}, by {run.model.reference} ({run.model.model_id})")
+        )
+    table = _table("", "A", "B")
+    for name, figure in FIGURES.items():
+        table.add_row(name, figure(comparison.a), figure(comparison.b))
+    out.print("", table, sep="")
+    for section in ("events", "entities"):
+        if types := getattr(comparison, section):
+            table = _table(section.capitalize(), "A", "B", "Rate A", "Rate B", "Change", "")
+            for name, row in types.items():
+                mentions = (f"{side.mentions:,}" if side else "-" for side in (row.a, row.b))
+                table.add_row(
+                    plain(name), *mentions, *_rates(row.a, row.b), row.flag, style=row.flag and "yellow"
+                )
+            out.print("", table, sep="")
+    out.print("\nA rate is the mentions in 10,000 words.")
+
+
+def print_promotion(promotion: "Promotion") -> None:
+    name, version = promotion.name, promotion.version
+    if promotion.scores:
+        out.print(f"Version {version} against the champion, version {promotion.previous}:")
+        _print_scores(promotion.scores, "champion", "candidate")
+        out.print()
+    if promotion.new_types:
+        out.print("Only the candidate has these types, and the decision leaves them out:")
+        for new in promotion.new_types:
+            out.print(plain(f"  {new.type} ({new.section}): {_new_type_scores(new.scores)}"))
+        out.print()
+    alias = f"models:/{name}@champion"
+    messages = {
+        "promoted": f"Promoted: {alias} is now version {version}.",
+        "refused": f"Refused: version {version} is registered, and {alias} "
+        + (f"stays version {promotion.champion}." if promotion.champion else "stays unset."),
+        "unchanged": f"Nothing to do: {alias} is version {version} already.",
+        "rolled_back": f"Rolled back: {alias} is version {promotion.champion} again, and not {version}.",
+    }
+    out.print(plain(messages[promotion.outcome]))
+    for reason in promotion.reasons:
+        out.print(plain(f"  {'Because' if promotion.outcome == 'refused' else 'Although'} {reason}."))
+    if promotion.outcome == "refused":
+        out.print("--force promotes it all the same.")
+    elif promotion.outcome == "promoted" and promotion.previous:
+        out.print(plain(f"To undo: clozetag promote --rollback --name {name}"))
+
+
+def _new_type_scores(scores: "Counts | None") -> str:
+    if scores is None:
+        return "no example is annotated for that section"
+    found = f"{counted(scores.found, 'mention')} found"
+    if not scores.labelled:
+        return f"{found}, and no label to score them by"
+    return f"F1 {100 * scores.f1:.1f} on {counted(scores.labelled, 'label')}, {found}"
+
+
+def _print_scores(scores: "Paired", a: str, b: str) -> None:
+    for name, section in scores.sections().items():
+        table = _table(name.capitalize(), "Labels", f"F1 {a}", f"F1 {b}", "Change", "95% interval")
+        for type_, row in section.by_type.items():
+            table.add_row(plain(type_), *_cells(row))
+        table.add_row("all types", *_cells(section), style="bold")
+        out.print("", table, sep="")
+        low, high = section.interval
+        standing = "better" if low > 0 else "worse" if high < 0 else "not clearly better or worse"
+        verdict = f"{b if b == 'B' else f'the {b}'} is {standing}"
+        if section.examples < LEAST_EXAMPLES:
+            verdict = "the intervals say little"
+        out.print(
+            f"Precision {100 * section.a.precision:.1f} to {100 * section.b.precision:.1f}, recall "
+            f"{100 * section.a.recall:.1f} to {100 * section.b.recall:.1f}. "
+            f"On {counted(section.examples, 'example')}, {verdict}."
+        )
+
+
+def _cells(row: "Difference") -> list[str]:
+    low, high = row.interval
+    scores = (f"{100 * side.f1:.1f}" for side in (row.a, row.b))
+    return [
+        f"{row.a.labelled:,}",
+        *scores,
+        f"{100 * row.difference:+.1f}",
+        f"{100 * low:+.1f} to {100 * high:+.1f}",
+    ]
+
+
+def _rates(a: "Side | None", b: "Side | None") -> list[str]:
+    before, after = (side.rate if side else None for side in (a, b))
+    change = f"{after / before - 1:+,.0%}" if before and after is not None else "-"
+    return [*("-" if rate is None else f"{rate:,.1f}" for rate in (before, after)), change]
+
+
+def _in_context(change: "Change") -> str:
+    from clozetag.evaluate.mistakes import CONTEXT_CHARS
+
+    start = min(change.start, CONTEXT_CHARS)
+    before, after = change.context[:start][-35:], change.context[start + len(change.text) :][:35]
+    return " ".join(f"{before}[{change.text}: {change.type}]{after}".split())
+
+
+def _table(first: str, *numbers: str) -> Table:
+    table = Table(Column(first, overflow="fold"), box=None, pad_edge=False)
+    for heading in numbers:
+        table.add_column(heading, justify="right", no_wrap=True)
+    return table

@@ -1,0 +1,1 @@
+"""Scoring, calibrating, comparing and promoting models."""

@@ -1,1 +1,0 @@
-"""The ontology and the labelled examples."""

@@ -1,0 +1,1 @@
+"""The user's types and labelled examples: their files, importers and checks."""

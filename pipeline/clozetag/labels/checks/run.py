@@ -1,0 +1,96 @@
+"""`clozetag check`, and the same checks before training."""
+
+from collections.abc import Callable, Sequence
+
+from pydantic import BaseModel
+
+from clozetag.corpus.settings import ReadSettings
+from clozetag.errors import UsageError
+from clozetag.labels.checks import labels, types
+from clozetag.labels.checks.findings import Finding, error_lines, warning_lines
+from clozetag.labels.checks.forms import Kin
+from clozetag.labels.checks.inputs import Inputs
+from clozetag.labels.checks.suggestions import Suggestion, suggestions
+from clozetag.labels.examples import SECTIONS
+from clozetag.labels.ontology import Ontology
+from clozetag.services import terminal
+from clozetag.services.storage import redact
+
+
+class Checked(BaseModel):
+    errors: list[Finding]
+    warnings: list[Finding]
+    suggestions: list[Suggestion]
+    language: str
+    events: dict[str, int]
+    """For each type, its mentions in the examples."""
+    entities: dict[str, int]
+    examples: int
+    documents: int
+    """Those of the corpus that were read."""
+    words: int
+
+
+def check(
+    ontology: str,
+    examples: str | None,
+    dev: str | None,
+    corpus: Sequence[str],
+    reading: ReadSettings,
+    check_settings: Callable[[Ontology], None] = lambda _: None,
+) -> Checked:
+    """`check_settings` raises a UsageError if training's settings do not suit the ontology."""
+    inputs = Inputs(ontology, examples, dev, corpus, reading)
+    try:
+        check_settings(inputs.ontology)
+    except UsageError as error:
+        inputs.errors.append(inputs.in_ontology("settings", str(error), "language"))
+    kin, counts = Kin(inputs.corpus, inputs.ontology.language), types.mention_counts(inputs)
+    events, entities = ({name: counts[s, name] for name in getattr(inputs.ontology, s)} for s in SECTIONS)
+    return Checked(
+        errors=inputs.errors,
+        warnings=_warnings(inputs, kin),
+        suggestions=suggestions(inputs, kin),
+        language=inputs.ontology.language,
+        events=events,
+        entities=entities,
+        examples=len(inputs.examples.examples),
+        documents=inputs.corpus.documents,
+        words=inputs.corpus.words.total(),
+    )
+
+
+def check_for_training(
+    ontology: str,
+    examples: str | None,
+    dev: str | None,
+    corpus: Sequence[str],
+    reading: ReadSettings,
+    *,
+    warn: bool = True,
+) -> Inputs:
+    """Raises a UsageError with all the errors, else prints the warnings and returns what it has read."""
+    inputs = Inputs(ontology, examples, dev, corpus, reading)
+    if inputs.errors:
+        raise UsageError("\n".join(error_lines(inputs.errors)))
+    if warn:
+        for line in warning_lines(_warnings(inputs, Kin(inputs.corpus, inputs.ontology.language))):
+            terminal.warn(redact(line))
+    return inputs
+
+
+def _warnings(inputs: Inputs, kin: Kin) -> list[Finding]:
+    has_types = any(inputs.types())  # Else the ontology could not be read, nor its language.
+    foreign = list(types.other_language(inputs, of_corpus=True)) if has_types else []
+    found = [
+        *foreign,
+        *(types.other_language(inputs, of_corpus=False) if has_types else ()),
+        *types.shared_words(inputs, kin),
+        *types.odd_types(inputs),
+        *types.few_examples(inputs),
+        *(() if foreign else types.absent_words(inputs, kin)),
+    ]
+    for read in (inputs.examples, inputs.dev):
+        for look in (labels.duplicates, labels.doubtful_labels, labels.missed_names, labels.unannotated):
+            found += look(read)
+    return list(dict.fromkeys([*found, *labels.leaks(inputs), *inputs.warnings]))

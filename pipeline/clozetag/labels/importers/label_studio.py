@@ -1,0 +1,132 @@
+"""Label Studio's JSON, which has a row for each task, and JSON-MIN, which has one for each annotation."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import AliasChoices, BaseModel, Field
+
+from clozetag.labels.examples import SECTIONS
+from clozetag.labels.importers.drafts import Draft, Export, Offsets, Place, Row, Rows
+from clozetag.labels.importers.offsets import place_marks
+from clozetag.labels.spans import LabelError
+
+_BOOKKEEPING = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "id"}
+
+
+class _Result(BaseModel):
+    from_name: str = ""
+    to_name: str = ""
+    value: dict[str, Any] = {}
+
+
+class _Annotation(BaseModel):
+    result: list[_Result] = []
+    completed_by: Any = None
+    was_cancelled: bool | None = Field(None, validation_alias=AliasChoices("was_cancelled", "skipped"))
+    last_action: str | None = None
+    ground_truth: bool | None = None
+    updated_at: Any = Field(None, validation_alias=AliasChoices("updated_at", "created_at"))
+
+
+class _Task(BaseModel):
+    id: Any = None
+    data: Row
+    annotations: list[_Annotation] = Field([], validation_alias=AliasChoices("annotations", "completions"))
+    predictions: list[_Annotation | int] = []
+
+
+def read_label_studio(rows: Rows, export: Export) -> None:
+    tasks = []
+    for line, row in rows:
+        place = Place(line, f"task {str(row['id'])[:40]}" if "id" in row else "")
+        with export.reading(place):
+            tasks.append((place, _Task.model_validate(row if _is_task(row) else _from_minimal(row))))
+    key = export.options.text_field or _text_key([task for _, task in tasks])
+    for place, task in tasks:
+        for made in (*task.annotations, *task.predictions):
+            if isinstance(made, _Annotation):
+                export.sections.update(set(SECTIONS) & {result.from_name.lower() for result in made.result})
+        done = [one for one in task.annotations if not one.was_cancelled and one.last_action != "rejected"]
+        if not done:
+            export.left_out[_why_not(task)] += 1
+        for annotation in done:
+            with export.reading(place):
+                export.drafts.append(_draft(place, task, annotation, key, export))
+
+
+def _is_task(row: Row) -> bool:
+    return isinstance(row.get("data"), dict) and "annotation_id" not in row
+
+
+def _from_minimal(row: Row) -> Row:
+    """JSON-MIN puts the task's data, and the regions under the name of each control, into one object."""
+    controls = {key: value for key, value in row.items() if holds_regions(value)}
+    result = [{"from_name": key, "value": value} for key, values in controls.items() for value in values]
+    annotation = row | {"result": result, "completed_by": row.get("annotator")}
+    return {
+        "id": row.get("id"),
+        "data": {key: value for key, value in row.items() if key not in {*controls, *_BOOKKEEPING}},
+        "annotations": [annotation] if result or row.get("annotation_id") else [],
+    }
+
+
+def holds_regions(value: Any) -> bool:
+    regions = value if isinstance(value, list) else ()
+    return any(isinstance(region, dict) and {"start", "labels"} <= region.keys() for region in regions)
+
+
+def _text_key(tasks: list[_Task]) -> str:
+    """An export does not say which of a task's fields was shown. It is the one that holds the spans."""
+    votes = Counter({"text": 0})
+    for task in tasks[:200]:
+        spans = [result.value.get("text") for one in task.annotations for result in one.result[:20]]
+        for key, text in task.data.items():
+            if isinstance(text, str):
+                votes[key] += sum(isinstance(words, str) and words in text for words in spans)
+    if not any(votes.values()):
+        keys = {key for task in tasks for key, text in task.data.items() if isinstance(text, str)}
+        return keys.pop() if len(keys) == 1 else "text"
+    shown = {result.to_name for task in tasks for one in task.annotations for result in one.result}
+    return max(votes, key=lambda key: (votes[key], key in shown))
+
+
+def _why_not(task: _Task) -> str:
+    if task.annotations:
+        return "skipped or rejected in Label Studio"
+    return "with predictions, but no annotation" if task.predictions else "with no annotation"
+
+
+def _draft(place: Place, task: _Task, annotation: _Annotation, key: str, export: Export) -> Draft:
+    text = export.text_of(task.data, key)
+    spans: list[Offsets] = []
+    for result in annotation.result:
+        other, words = task.data.get(result.to_name), str(result.value.get("text", ""))
+        if "start" in result.value and isinstance(other, str) and other != text and words in other:
+            export.notes[f"Regions outside {key!r}, passed over (--text-field names another field)"] += 1
+        else:
+            spans.extend(_spans(result))
+    who = annotation.completed_by
+    return Draft(
+        place,
+        text,
+        place_marks(text, spans, export, utf16=True),
+        task=(str(task.id), text),
+        annotator=str((who.get("email") or who.get("id") if isinstance(who, dict) else who) or ""),
+        rank=(bool(annotation.ground_truth), str(annotation.updated_at or "")),
+    )
+
+
+def _spans(result: _Result) -> Iterator[Offsets]:
+    """Choices, relations and the like give none."""
+    value = result.value
+    if "startOffset" in value:
+        raise LabelError("its spans are in HTML or paragraphs. Label plain text, with the <Text> tag.")
+    if "start" not in value:
+        return
+    labels = value.get("labels") or []
+    if isinstance(paths := value.get("taxonomy"), list):
+        labels = [path[-1] for path in paths if isinstance(path, list) and path]
+    section = result.from_name.lower() if result.from_name.lower() in SECTIONS else None
+    for label in labels if isinstance(labels, list) else [labels]:
+        yield Offsets.model_validate(value | {"label": label, "section": section})

@@ -1,0 +1,131 @@
+"""`clozetag import`."""
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from clozetag.errors import UsageError
+from clozetag.labels.examples import MAX_BYTES, SECTIONS, Example
+from clozetag.labels.files import read_file, shown_name
+from clozetag.labels.importers.choosing import chosen_drafts
+from clozetag.labels.importers.drafts import Export
+from clozetag.labels.importers.formats import read_export
+from clozetag.labels.importers.naming import Naming
+from clozetag.labels.importers.options import Format, Options
+from clozetag.labels.ontology_file import load_ontology
+from clozetag.labels.problems import MOST_SHOWN
+from clozetag.labels.spans import cuts_word
+from clozetag.services import storage
+from clozetag.services.files import beginning, json_line, write_file
+
+
+class ImportedFile(BaseModel):
+    file: str
+    format: Format
+    examples: int
+    left_out: dict[str, int]
+    notes: dict[str, int]
+    problems: list[str]
+    """With `--skip-bad`, why texts were left out."""
+
+
+class ImportSummary(BaseModel):
+    output: str | None
+    examples: int
+    events: dict[str, int] | None
+    """Labels by type. None if no example is annotated for events."""
+    entities: dict[str, int] | None
+    files: list[ImportedFile]
+    warnings: list[str]
+
+
+def import_files(paths: Sequence[str], output: str | None, options: Options, *, force: bool) -> ImportSummary:
+    """Writes all the examples or, if anything is wrong, nothing. With no `output`, to standard output."""
+    if output:
+        _check_output(output, paths, force)
+    naming = Naming(options, load_ontology(options.ontology) if options.ontology else None)
+    examples, files, errors = [], [], []
+    for path in paths:
+        try:
+            some, file = _import_file(path, naming, options)
+        except UsageError as error:
+            errors.append(str(error))
+        else:
+            examples += some
+            files.append(file)
+    if errors := errors or naming.unused(options.events, "--events"):
+        raise UsageError("\n".join(errors))
+    _write("".join(map(_as_line, examples)), output)
+    return ImportSummary(
+        output=output and shown_name(output),
+        examples=len(examples),
+        events=_counts(examples, "events"),
+        entities=_counts(examples, "entities"),
+        files=files,
+        warnings=naming.unused(options.rename, "--rename") + naming.unused(options.drop, "--drop"),
+    )
+
+
+def _import_file(path: str, naming: Naming, options: Options) -> tuple[list[Example], ImportedFile]:
+    name, content = read_file(path, MAX_BYTES)
+    export = Export(name, options)
+    format_ = read_export(content, export)
+    drafts = chosen_drafts(export)
+    examples = naming.examples(drafts, export)
+    problems = list(map(str, export.problems.found))
+    errors = list(map(str, export.refusals.found))
+    if problems and not (options.skip_bad and examples):
+        hint = ["Mend these, or leave their texts out with --skip-bad."] if examples else []
+        errors = [*problems[:MOST_SHOWN], *hint, *errors]
+    if not errors and not examples:
+        reasons = "; ".join(f"{count:,} {reason}" for reason, count in (+export.left_out).items())
+        left_out = f"Texts left out: {reasons}." if reasons else "Label some, and export it again."
+        errors = [f"{name} ({format_}) holds no labelled span. {left_out}"]
+    if errors:
+        raise UsageError("\n".join(errors))
+    export.notes["Labels that cut a word, kept (`clozetag check` lists them)"] += sum(
+        cuts_word(draft.text, mark.start, mark.end) for draft in drafts for mark in draft.marks
+    )
+    return examples, ImportedFile(
+        file=name,
+        format=format_,
+        examples=len(examples),
+        left_out=+export.left_out,
+        notes=+export.notes,
+        problems=problems,
+    )
+
+
+def _counts(examples: Sequence[Example], section: str) -> dict[str, int] | None:
+    annotated = [labels for one in examples if (labels := getattr(one, section)) is not None]
+    counts = Counter(label.type for labels in annotated for label in labels)
+    return dict(counts.most_common()) if annotated else None
+
+
+def _as_line(example: Example) -> str:
+    row: dict[str, object] = {"text": example.text}
+    for section in SECTIONS:
+        if (labels := getattr(example, section)) is not None:
+            row[section] = [
+                {"type": it.type, "start": it.start, "end": it.end, "text": example.text[it.start : it.end]}
+                for it in labels
+            ]
+    return json_line(row)
+
+
+def _check_output(output: str, paths: Sequence[str], force: bool) -> None:
+    name, here = shown_name(output), storage.absolute(output)
+    if os.path.realpath(here) in (os.path.realpath(storage.absolute(path)) for path in paths):
+        raise UsageError(f"{name} is one of the files to import. Give --output another name.")
+    if beginning(output) and not force:
+        raise UsageError(f"{name} exists. Give --output another name, or add --force to replace it.")
+
+
+def _write(content: str, output: str | None) -> None:
+    if output:
+        write_file(output, content)
+    else:  # As UTF-8, whatever the locale.
+        sys.stdout.buffer.write(content.encode())

@@ -1,0 +1,1 @@
+"""What the product runs on: storage, the terminal, Ray and MLflow."""

@@ -1,0 +1,60 @@
+"""A temporary folder that goes away however its process ends."""
+
+import contextlib
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from clozetag.services.locks import locked
+
+PREFIX = "clozetag-tmp-"
+# `read` returns when the pipe closes, as it does on SIGKILL. The pause lets other writers die first.
+_JANITOR = 'read _; sleep 2; rm -rf -- "$0"'
+
+
+@contextlib.contextmanager
+def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
+    """A private folder, locked while in use. Folders that nobody holds any more are removed first."""
+    parent = parent or Path(tempfile.gettempdir())
+    parent.mkdir(parents=True, exist_ok=True)
+    for abandoned in parent.glob(PREFIX + "*"):
+        with contextlib.suppress(OSError), locked(abandoned):
+            shutil.rmtree(abandoned)
+    with contextlib.ExitStack() as stack:
+        folder = _new_folder(parent, stack)
+        stack.callback(shutil.rmtree, folder, ignore_errors=True)
+        janitor = subprocess.Popen(
+            ["/bin/sh", "-c", _JANITOR, folder],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        stack.enter_context(janitor)
+        stack.callback(janitor.kill)
+        yield folder
+
+
+def made_once(folder: Path, make: Callable[[Path], Path]) -> Path:
+    """`folder`, which appears whole. If it is missing, one process a machine calls `make`.
+
+    That fills the empty folder that it is given, or one under it, and returns the one that it filled.
+    """
+    if not folder.exists():
+        with scratch_folder(folder.parent) as scratch, locked(folder.parent, wait=True):
+            if not folder.exists():
+                (scratch / "made").mkdir()
+                make(scratch / "made").rename(folder)
+    return folder
+
+
+def _new_folder(parent: Path, stack: contextlib.ExitStack) -> Path:
+    while True:
+        folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=parent))
+        # Until it is locked, another process may take it for abandoned.
+        with contextlib.suppress(BlockingIOError, FileNotFoundError):
+            stack.enter_context(locked(folder))
+            if folder.exists():
+                return folder

@@ -1,1 +1,0 @@
-"""One validated tree of settings, from defaults, a YAML file and overrides."""

@@ -1,0 +1,211 @@
+"""Writing a part anew from its stored rows, what its sources hold now, and its journal."""
+
+import dataclasses
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clozetag.tables import layout
+from clozetag.tables.counts import Counts
+from clozetag.tables.folder import Folder
+from clozetag.tables.index import write_index
+from clozetag.tables.journal import journal_files, read_journal
+from clozetag.tables.keys import HASH, KEY, Keys, among, open_keys
+from clozetag.tables.reading import Reading
+from clozetag.tables.records import Entry, Part
+from clozetag.tables.schemas import (
+    DOCUMENTS,
+    FOUND,
+    JOURNAL,
+    MENTIONS,
+    REJECTS,
+    SCHEMAS,
+    conform,
+    write_parquet,
+)
+
+if TYPE_CHECKING:
+    from clozetag.tables.writer import Writer
+
+Edit = Callable[[str, pa.Table], pa.Table]
+"""Given "documents" or "rejects" and stored rows of it, what is to remain. Mentions follow their document."""
+
+# A document of the sources just read takes its tags from the journal (`batch`), else keeps those stored
+# for the same text. With neither, or if tagging failed, it is not current.
+_CURRENT = """
+CREATE TABLE current AS
+SELECT found.n, found.key, found.hash, found.date, found.place, found.former, tagged.batch,
+    coalesce(tagged.word_count, stored.word_count) AS word_count,
+    coalesce(tagged.sentence_count, stored.sentence_count) AS sentence_count,
+    if(tagged.batch IS NULL, stored.model_id, $model_id) AS model_id,
+    if(tagged.batch IS NULL, stored.run_id, $run_id) AS run_id
+FROM found
+LEFT JOIN tagged ON (tagged.key = found.key AND tagged.hash = found.hash)
+LEFT JOIN stored ON (stored.key = found.key AND stored.hash = found.hash)
+WHERE coalesce(NOT tagged.failed, stored.key IS NOT NULL) OR $foreseen
+"""
+# Any other stored document stays, unless its rows are now under another key. A complete read shows it to
+# have left its source, unless a rejected row there has its id.
+_REMAINING = """
+CREATE TABLE remaining AS
+SELECT n, key, hash, date, rejected.key IS NOT NULL OR (in_source AND NOT fully_read) AS in_source FROM stored
+LEFT JOIN (SELECT DISTINCT key FROM rejected ANTI JOIN found USING (key)) AS rejected USING (key)
+ANTI JOIN current USING (key)
+ANTI JOIN moved_out USING (key)
+ANTI JOIN current AS renamed ON (renamed.former = stored.key)
+ANTI JOIN current AS same_row
+    ON (same_row.place = if(reinterpreted AND in_source AND rejected.key IS NULL, stored.place, NULL))
+"""
+_STORED_MENTIONS = """
+SELECT mentions.n, kept.date FROM mentions
+JOIN (SELECT key, hash, date FROM remaining UNION ALL SELECT key, hash, date FROM current WHERE batch IS NULL)
+AS kept USING (key, hash)
+"""
+_NEW_MENTIONS = "SELECT mentions.n, date, model_id FROM mentions JOIN current USING (key, hash, batch)"
+_FAILURES = """
+SELECT failures.n, found.position FROM failures JOIN found USING (key, hash)
+SEMI JOIN tagged USING (key, hash, batch)
+"""
+_IDS = ["source", "doc_id", "text_hash"]
+_PLACE = "md5_number(source || chr(0) || position) AS place"
+_FORMER = "md5_number(source || chr(0) || former_id) AS former"
+
+
+def fold(writer: "Writer", part: Part, reading: Reading | None = None, edit: Edit | None = None) -> None:
+    edition, counts, rows = writer.new_edition(), Counts(), {}
+    reading = reading or Reading()
+
+    def shown(rejects: pa.Table) -> pa.Table:
+        """A row whose id could not be read may be a forgotten document."""
+        if not writer.forgotten.hides_excerpts:
+            return rejects
+        return without_excerpts(rejects, rejects["doc_id"].is_null())
+
+    with open_keys(writer.scratch) as keys:
+        merge = _Merge(writer, part, reading, edit, keys, writer.run_id)
+        tables = {
+            "documents": counts.documents(itertools.chain(merge.remaining(), counts.tags(merge.current()))),
+            "rejects": counts.rejects(map(shown, merge.rejects())),
+            **{table: merge.mentions(table) for table in layout.MENTION_TABLES},
+        }
+        blanks = {} if writer.state.store_text else {"sentence": "", "excerpt": ""}
+        for table, chunks in tables.items():
+            schema = SCHEMAS[table]
+            with writer.store.writing(layout.staged_file(edition, table)) as file:
+                rows[table] = write_parquet(file, schema, (conform(c, schema, **blanks) for c in chunks))
+
+        sources = {}
+        for name, entry in _counted(part, reading, counts).items():
+            entry.store_text &= writer.state.store_text
+            if name in reading.entries:
+                failed = {merge.model_id} if name in merge.failed_sources else set()
+                entry.models = sorted(counts.source_models[name] | failed)
+                entry.stale = counts.oldest_runs.get(name, entry.retag) < entry.retag
+            has_rows = entry.documents or entry.departed or entry.rejects
+            if has_rows or not (entry.gone or writer.forgotten.hides_file(name)):
+                sources[name] = entry
+        lacks_text = part.lacks_text or reading.moved_in_lacks_text or not writer.state.store_text
+        update = {"edition": edition, "sources": sources, "rows": rows, "models": dict(counts.models)}
+        part = part.model_copy(update={**update, "lacks_text": lacks_text})
+        writer.commit(part)
+        write_index(writer, part, keys)
+
+
+def without_excerpts(rejects: pa.Table, which: pa.Array | pa.ChunkedArray) -> pa.Table:
+    return rejects.drop_columns("excerpt").append_column("excerpt", pc.if_else(which, "", rejects["excerpt"]))
+
+
+def foresee(folder: Folder, part: Part, reading: Reading, scratch: Path) -> dict[str, Entry]:
+    """The counts that `fold` would record, if every document were tagged without fail."""
+    counts = Counts()
+    with open_keys(scratch) as keys:
+        merge = _Merge(folder, part, reading, None, keys, None)
+        documents = itertools.chain(merge.remaining(), merge.current())
+        for _ in itertools.chain(counts.documents(documents), counts.rejects(merge.rejects())):
+            pass
+    return _counted(part, reading, counts)
+
+
+def _counted(part: Part, reading: Reading, counts: Counts) -> dict[str, Entry]:
+    entries = {name: dataclasses.replace(entry) for name, entry in (part.sources | reading.entries).items()}
+    for name, entry in entries.items():
+        counts.update(name, entry)
+    return entries
+
+
+def load_tagged(keys: Keys, chunks: Iterable[pa.Table]) -> None:
+    """The table `tagged`, from a journal's documents and rejects. One saved twice counts once."""
+    select = f"{KEY}, {HASH}, batch, kind = 'rejects' AS failed, word_count, sentence_count"
+    keys.load("journal", JOURNAL, chunks, select)
+    keys.sql("CREATE TABLE firsts AS SELECT min(n) AS n FROM journal GROUP BY key, hash")
+    keys.sql("CREATE TABLE tagged AS FROM journal SEMI JOIN firsts USING (n)")
+    keys.sql("DROP TABLE journal")
+
+
+class _Merge:
+    """Each method yields a table's new rows, to be read to their end before the next is begun."""
+
+    def __init__(
+        self, folder: Folder, part: Part, reading: Reading, edit: Edit | None, keys: Keys, run_id: str | None
+    ) -> None:
+        """With no `run_id`, the result is only foreseen."""
+        self._folder, self._part, self._reading, self._edit, self._keys = folder, part, reading, edit, keys
+        self._journal = journal_files(folder, part.number)
+        self.model_id = folder.state.model.model_id if folder.state.model else ""
+        self.failed_sources: set[str] = set()
+
+        complete = [name for name, entry in reading.entries.items() if entry.complete]
+
+        def marked(chunk: pa.Table) -> pa.Table:
+            chunk = chunk.append_column("fully_read", among(chunk["source"], complete))
+            return chunk.append_column("reinterpreted", among(chunk["source"], reading.reinterpreted))
+
+        keys.load(
+            "stored",
+            marked(DOCUMENTS.empty_table()).schema,
+            map(marked, self._stored("documents")),
+            f"""{KEY}, {HASH}, {_PLACE}, date, model_id, run_id, word_count, sentence_count, in_source,
+            fully_read, reinterpreted""",
+        )
+        keys.load("found", FOUND, reading.documents, f"{KEY}, {HASH}, {_PLACE}, {_FORMER}, date, position")
+        keys.load("rejected", REJECTS, reading.rejects, KEY)
+        keys.load("moved_out", DOCUMENTS, reading.moved_out, KEY)
+        columns = [*_IDS, "batch", "word_count", "sentence_count"]
+        load_tagged(keys, read_journal(folder, self._journal, ["documents", "rejects"], columns))
+        keys.sql(_CURRENT, {"model_id": self.model_id, "run_id": run_id or "", "foreseen": run_id is None})
+        keys.sql(_REMAINING)
+
+    def remaining(self) -> Iterator[pa.Table]:
+        return self._keys.pick(self._stored("documents"), "SELECT n, in_source FROM remaining")
+
+    def current(self) -> Iterator[pa.Table]:
+        current = "SELECT n, model_id, run_id, word_count, sentence_count, true AS in_source FROM current"
+        return self._keys.pick(self._reading.documents, current)
+
+    def mentions(self, table: str) -> Iterator[pa.Table]:
+        folder, keys, with_moved_in = self._folder, self._keys, self._reading.with_moved_in
+        stored = with_moved_in(folder.chunks(self._part, table, _IDS), table, _IDS)
+        keys.load("mentions", MENTIONS, stored, f"{KEY}, {HASH}")
+        yield from keys.pick(with_moved_in(folder.chunks(self._part, table), table), _STORED_MENTIONS)
+        journal = read_journal(folder, self._journal, [table], [*_IDS, "batch"])
+        keys.load("mentions", JOURNAL, journal, f"{KEY}, {HASH}, batch")
+        yield from keys.pick(read_journal(folder, self._journal, [table]), _NEW_MENTIONS)
+
+    def rejects(self) -> Iterator[pa.Table]:
+        for chunk in self._stored("rejects"):
+            yield chunk.filter(pc.invert(among(chunk["source"], self._reading.entries)))
+        yield from self._reading.rejects
+        if self._keys.count("FROM tagged WHERE failed"):
+            journal = read_journal(self._folder, self._journal, ["rejects"])
+            self._keys.load("failures", JOURNAL, journal, f"{KEY}, {HASH}, batch")
+            for chunk in self._keys.pick(read_journal(self._folder, self._journal, ["rejects"]), _FAILURES):
+                self.failed_sources.update(chunk["source"].to_pylist())
+                yield chunk
+
+    def _stored(self, table: str) -> Iterator[pa.Table]:
+        for chunk in self._reading.with_moved_in(self._folder.chunks(self._part, table), table):
+            yield self._edit(table, chunk) if self._edit else chunk

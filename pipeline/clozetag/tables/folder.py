@@ -1,0 +1,148 @@
+"""Reading an output folder. It takes no lease, and Arrow is imported only to read a table."""
+
+import re
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from clozetag.errors import ClozetagError, UsageError
+from clozetag.tables import layout
+from clozetag.tables.forgotten import Forgotten
+from clozetag.tables.records import Entry, Part, State
+from clozetag.tables.store import Store
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+RecordT = TypeVar("RecordT", bound=BaseModel)
+# Not the old copy that an editor or a syncing tool leaves beside one.
+_LEDGER = re.compile(r"part-\d+\.json")
+
+
+def check_ownership(store: Store) -> bool:
+    """Whether clozetag has written here before. Refuses a folder that holds something else."""
+    names = store.names()
+    if layout.PRIVATE in names:
+        return True
+    strangers = [name for name in names if not name.startswith(".") and name != "lost+found"]
+    if strangers:
+        raise UsageError(
+            f"{store.name} is not a clozetag output folder: it holds {', '.join(strangers[:3])}, and no "
+            f"{layout.PRIVATE} folder. Name a new or empty folder as the output."
+        )
+    return False
+
+
+def read_state(store: Store) -> State:
+    state = _read_record(store, layout.STATE, State) or State()
+    if state.format_version > layout.FORMAT_VERSION:
+        raise UsageError(
+            f"{store.name} has output format {state.format_version}, and this release knows up to "
+            f"{layout.FORMAT_VERSION}. Upgrade clozetag."
+        )
+    return state
+
+
+class Folder:
+    """The folder as it was when opened."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.state = read_state(store)
+        self.forgotten = _read_record(store, layout.FORGOTTEN, Forgotten) or Forgotten()
+        ledgers = [f"{layout.PARTS}/{name}" for name in store.names(layout.PARTS) if _LEDGER.fullmatch(name)]
+        with ThreadPoolExecutor(16) as threads:
+            parts = threads.map(lambda name: _read_record(store, name, Part), ledgers)
+            self.parts = {part.number: part for part in parts if part}
+        self.staged = {f"{layout.STAGED}/{name}" for name in store.names(layout.STAGED)}
+        self._migrate()
+
+    def _migrate(self) -> None:
+        """Fills in, in memory, what releases up to 0.2.0 did not record."""
+        id_fields = self.state.id_fields()
+        self.forgotten.migrate(id_fields)
+        for _, entry in self.entries():
+            if not entry.reader:
+                entry.mixed_ids = len(id_fields) > 1 and bool(entry.departed)
+                if entry.gone and not entry.reading:
+                    entry.reading = next(iter(self.state.readings), "")
+
+    @classmethod
+    def existing(cls, store: Store) -> "Folder":
+        require_output(store)
+        return cls(store)
+
+    def entries(self) -> Iterator[tuple[str, Entry]]:
+        for part in self.parts.values():
+            yield from part.sources.items()
+
+    def part(self, number: int) -> Part:
+        """An empty one if it is yet to be written."""
+        return self.parts.get(number) or Part(number=number)
+
+    def unmatched_parts(self) -> list[int]:
+        """Those that may hold one end of a move that is not finished."""
+        return sorted(self.parts) if self.state.unmatched is None else self.state.unmatched
+
+    def unpublished(self, part: Part) -> list[str]:
+        """The tables whose new file is committed, but still staged."""
+        names = {table: layout.staged_file(str(part.edition), table) for table in layout.TABLES}
+        return [table for table, name in names.items() if name in self.staged]
+
+    def chunks(self, part: Part, table: str, columns: Sequence[str] | None = None) -> Iterator["pa.Table"]:
+        """The rows that the part's ledger describes."""
+        if part.edition is None:
+            return iter(())
+        if table in self.unpublished(part):
+            return self.read(layout.staged_file(part.edition, table), columns)
+        return self.read(layout.table_file(table, part.number), columns)
+
+    def read(self, name: str, columns: Sequence[str] | None = None) -> Iterator["pa.Table"]:
+        import pyarrow as pa
+
+        from clozetag.tables.schemas import read_parquet
+
+        with self.store.open(name) as file:
+            try:
+                yield from read_parquet(file, columns)
+            except (pa.ArrowInvalid, OSError) as error:
+                # Arrow reports a bad page as a bare OSError. A disk's or a store's has a kind or a number.
+                if isinstance(error, OSError) and (type(error) is not OSError or error.errno):
+                    raise
+                raise ClozetagError(
+                    f"{self.store.name}/{name} is damaged. Restore it from a copy, or delete the files of "
+                    "that name to have their sources tagged again."
+                ) from None
+
+    def table_files(self) -> set[str]:
+        """What a reader's glob finds."""
+        names = (f"{table}/{name}" for table in layout.TABLES for name in self.store.names(table))
+        return {name for name in names if name.endswith(".parquet") and "/." not in name}
+
+    def index_files(self) -> set[str]:
+        return {f"{layout.INDEX}/{name}" for name in self.store.names(layout.INDEX)}
+
+    def unfinished_runs(self) -> list[str]:
+        """Those that have started since the last one finished."""
+        started = self.state.started
+        return [] if not started or self.store.read(layout.run_file(started[-1])) else started
+
+
+def require_output(store: Store) -> None:
+    if layout.PRIVATE not in store.names():
+        raise UsageError(
+            f"{store.name} is not a clozetag output folder. Name one that `clozetag annotate --output` wrote."
+        )
+
+
+def _read_record(store: Store, name: str, cls: type[RecordT]) -> RecordT | None:
+    content = store.read(name)
+    try:
+        return None if content is None else cls.model_validate_json(content)
+    except ValidationError as error:
+        raise ClozetagError(
+            f"{store.name}/{name} is damaged, or from a later release: {error.errors()[0]['msg']}. "
+            "Restore it from a copy, or upgrade clozetag."
+        ) from None

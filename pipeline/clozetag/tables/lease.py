@@ -1,0 +1,170 @@
+"""One writer at a time.
+
+The lease is a numbered file, which its holder rewrites every few seconds. Whoever finds the holder dead
+creates the next number, which only one can do. A holder is dead once its file has stood still for `TERM`
+seconds, or at once if it ran on this machine and its scratch folder has gone.
+"""
+
+import contextlib
+import datetime
+import os
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from clozetag.errors import ClozetagError
+from clozetag.tables.layout import LEASE
+from clozetag.tables.store import Store
+
+TERM = 30.0
+RENEWALS_A_TERM = 10
+# A lease older than this has run out, even if the two machines' clocks disagree.
+LONG_AGO = datetime.timedelta(minutes=15)
+
+
+class Holder(BaseModel):
+    run_id: str
+    host: str
+    pid: int
+    scratch: str
+    machine: str
+    renewed: datetime.datetime
+
+    def __str__(self) -> str:
+        return f"run {self.run_id} (process {self.pid} on {self.host})"
+
+    def is_surely_dead(self) -> bool:
+        scratch = Path(self.scratch)
+        ended_here = self.machine == _machine(scratch.parent) and not os.path.lexists(scratch)
+        return ended_here or _now() - self.renewed > LONG_AGO
+
+
+class Lease:
+    def __init__(self, store: Store, run_id: str, scratch: Path, subject: str = "") -> None:
+        """`scratch` is a folder that exists as long as this process does, and no longer.
+
+        `subject` names what the lease guards, if that is not the store which holds it.
+        """
+        self._store = store
+        self._subject = subject or store.name
+        self._name = ""
+        self._holder = Holder(
+            run_id=run_id,
+            host=socket.gethostname(),
+            pid=os.getpid(),
+            scratch=str(scratch),
+            machine=_machine(scratch.parent),
+            renewed=_now(),
+        )
+
+    @contextlib.contextmanager
+    def held(self) -> Iterator[None]:
+        self._acquire()
+        done = threading.Event()
+        renewer = threading.Thread(target=self._renew_until, args=(done,), daemon=True)
+        renewer.start()
+        try:
+            yield
+        finally:
+            done.set()
+            renewer.join()
+            with contextlib.suppress(Exception):  # It runs out by itself.
+                self.check()
+                self._store.remove(self._name)
+
+    def check(self) -> None:
+        """Raise if another run has taken over, as it may after this one stalled for a whole term."""
+        leases = _leases(self._store)
+        holder = _parse(leases.get(self._name))
+        if holder is None or holder.run_id != self._holder.run_id or max(leases) != self._name:
+            raise ClozetagError(
+                f"This run lost its lease on {self._subject} to another, and published nothing after that."
+            )
+
+    def _acquire(self) -> None:
+        dead = self._outwait()
+        number = max((int(name.rpartition("/")[2]) for name in dead), default=0) + 1
+        self._name = f"{LEASE}/{number:09d}"
+        try:
+            self._store.create(self._name, self._stamp())
+        except FileExistsError:
+            raise self._busy() from None
+        others = {name: content for name, content in _leases(self._store).items() if name != self._name}
+        if not others.items() <= dead.items():
+            self._store.remove(self._name)
+            raise self._busy()
+        for name in self._store.names(LEASE):
+            if f"{LEASE}/{name}" != self._name:
+                self._store.remove(f"{LEASE}/{name}")
+
+    def _outwait(self) -> dict[str, bytes]:
+        """The leases that are there, once they are known to be dead."""
+        seen = _leases(self._store)
+        deadline = time.monotonic() + TERM
+        while time.monotonic() < deadline:
+            holders = [_parse(content) for content in seen.values()]
+            if all(holder and holder.is_surely_dead() for holder in holders):
+                break
+            time.sleep(TERM / RENEWALS_A_TERM / 4)
+            before, seen = seen, _leases(self._store)
+            if seen and seen != before:
+                raise self._busy()
+        return seen
+
+    def _renew_until(self, done: threading.Event) -> None:
+        draft = f"{self._name}.{self._holder.run_id}"
+        while not done.wait(TERM / RENEWALS_A_TERM):
+            # A failed renewal is harmless until someone takes over, and `check` tells of that.
+            with contextlib.suppress(Exception):
+                self._store.write(draft, self._stamp())
+                self.check()
+                self._store.move(draft, self._name)
+
+    def _stamp(self) -> bytes:
+        return self._holder.model_copy(update={"renewed": _now()}).model_dump_json().encode()
+
+    def _busy(self) -> ClozetagError:
+        return ClozetagError(
+            f"{self._subject} is being written by {current_holder(self._store) or 'another run'}. "
+            "Wait for it to finish, or stop it."
+        )
+
+
+def current_holder(store: Store) -> Holder | None:
+    """Who seems to be writing, without waiting to make sure."""
+    leases = _leases(store)
+    holder = _parse(leases[max(leases)]) if leases else None
+    if holder is None or holder.is_surely_dead() or (_now() - holder.renewed).total_seconds() > 2 * TERM:
+        return None
+    return holder
+
+
+def _leases(store: Store) -> dict[str, bytes]:
+    names = [f"{LEASE}/{name}" for name in store.names(LEASE) if name.isdigit()]
+    return {name: content for name in names if (content := store.read(name)) is not None}
+
+
+def _parse(content: bytes | None) -> Holder | None:
+    try:
+        return Holder.model_validate_json(content or b"")
+    except ValidationError:
+        return None
+
+
+def _machine(temporary: Path) -> str:
+    """Equal only for processes that see the same temporary folder: containers may share all else."""
+    boot = Path("/proc/sys/kernel/random/boot_id")
+    try:
+        status = temporary.stat()
+    except OSError:
+        return ""
+    booted = boot.read_text().strip() if boot.exists() else ""
+    return f"{socket.gethostname()}/{booted}/{status.st_dev}/{status.st_ino}"
+
+
+def _now() -> datetime.datetime:
+    return datetime.datetime.now(datetime.UTC)

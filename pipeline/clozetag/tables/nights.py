@@ -1,0 +1,104 @@
+"""Finished runs, as their records under `_runs` tell them. Reading these opens no table."""
+
+import datetime
+from concurrent.futures import ThreadPoolExecutor
+
+from pydantic import BaseModel, ValidationError
+
+from clozetag.services.terminal import warn
+from clozetag.tables import layout
+from clozetag.tables.records import ModelRecord
+from clozetag.tables.store import Store
+
+RECENT_NIGHTS = 90
+SCORE_BINS = 20
+RATE_WORDS = 10_000
+"""A rate is the mentions in this many words."""
+
+
+class DocumentCounts(BaseModel):
+    """Beneath the inputs named. `rejected` counts every reject that stands, not only this run's."""
+
+    tagged: int
+    unchanged: int
+    removed: int
+    rejected: int
+
+
+class SourceCounts(BaseModel):
+    listed: int
+    read: int
+    unreadable: int
+    outdated: int
+    """Those that still hold another model's tags, or wait for a retag."""
+
+
+class Night(BaseModel):
+    """The figures of a run's record. None of them quotes the corpus."""
+
+    run_id: str
+    release: str | None = None
+    """Of clozetag. Records of 0.1.0 and 0.2.0 have none."""
+    documents: DocumentCounts
+    words: int
+    events: int
+    entities: int
+    seconds: float = 0.0
+    startup_seconds: float = 0.0
+    """Fetching the model, starting Ray and loading the model into the first actor."""
+    words_per_second: float | None = None
+    """From listing the inputs to publishing the last part, less `startup_seconds`."""
+    actors: int = 0
+    actor_peak_memory: int = 0
+    """Of the actor that took most, in bytes."""
+    by_type: dict[str, dict[str, int]]
+    score_counts: dict[str, dict[str, list[int]]] = {}
+    """For each type that has mentions, how many lie in each twentieth of the scores."""
+    clumping: dict[str, dict[str, float]] = {}
+    """For each of those, how many mentions of the type a mention's document holds, on average."""
+    sources: SourceCounts
+    undecodable: int
+    exit_status: int
+    failures: list[str]
+    """Why `exit_status` is not 0."""
+    output: str
+    model: ModelRecord
+
+    @property
+    def began(self) -> datetime.datetime:
+        return datetime.datetime.strptime(self.run_id[:15], "%Y%m%dT%H%M%S").replace(tzinfo=datetime.UTC)
+
+    def knows(self, table: str, name: str) -> bool:
+        """Whether its model has the type."""
+        return name in self.by_type.get(table, {})
+
+    def count(self, table: str, name: str) -> int:
+        return self.by_type.get(table, {}).get(name, 0)
+
+    def rate(self, table: str, name: str) -> float | None:
+        return rate(self.count(table, name), self.words)
+
+
+def rate(mentions: int, words: int) -> float | None:
+    return RATE_WORDS * mentions / words if words else None
+
+
+def recent_nights(store: Store) -> list[Night]:
+    """Oldest first."""
+    return [night for night, _ in recent_records(store, RECENT_NIGHTS)]
+
+
+def recent_records(store: Store, count: int) -> list[tuple[Night, bytes]]:
+    """Each with the JSON that it was read from, which says more."""
+
+    def read(name: str) -> tuple[Night, bytes] | None:
+        content = store.read(name) or b""
+        try:
+            return Night.model_validate_json(content), content
+        except ValidationError:
+            warn(f"Passing over {store.name}/{name}, which is not a run's record.")
+            return None
+
+    names = [f"{layout.RUNS}/{name}" for name in store.names(layout.RUNS) if name.endswith(".json")]
+    with ThreadPoolExecutor(16) as threads:
+        return [record for record in threads.map(read, names[-count:]) if record]

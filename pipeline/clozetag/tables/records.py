@@ -1,0 +1,121 @@
+"""What an output folder remembers beside its tables, as JSON. A stored format: new fields need defaults."""
+
+import dataclasses
+import datetime
+import secrets
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel
+
+from clozetag.tables.layout import FORMAT_VERSION
+
+READER_VERSION = 1
+"""Raise it when a file may give other rows than in the last release: each source is then read once more."""
+MOST_BAD_ROWS = 100
+"""In `Entry.bad_rows`. Any further ones always count as suspect."""
+
+
+@dataclass(slots=True)
+class Entry:
+    """What is known of one source."""
+
+    version: str | None = None
+    """The file's version when it was last read to its end."""
+    size: int = 0
+    reading: str = ""
+    """The fingerprint of the settings that it was read with."""
+    complete: bool = False
+    """Read to its end, with every row accounted for. If not, the next run reads it again."""
+    gone: bool = False
+    """The file no longer exists."""
+    store_text: bool = False
+    models: list[str] = field(default_factory=list)
+    """The models that tagged, or failed on, the documents now in the source."""
+    documents: int = 0
+    """Those with `in_source` true."""
+    departed: int = 0
+    """Those with `in_source` false."""
+    rejects: int = 0
+    undecodable: int = 0
+    """The rejects that the `encoding` setting may mend."""
+    first_reject: str | None = None
+    reader: int = 0
+    """The `READER_VERSION` that it was read with."""
+    emptied: bool = False
+    """The file has lost all its documents, which is taken for damage unless they turn up elsewhere."""
+    mixed_ids: bool = False
+    """Some of its stored documents may have their ids from an earlier id field."""
+    bad_rows: tuple[int, ...] = ()
+    """Checksums of the rejected rows of unknown id that were there before any document left."""
+    suspect_rows: tuple[int, ...] = ()
+    """Those of the others. Each may be a departed document, so while there is one, none is pruned."""
+    retag: str = ""
+    """The id of the last run that asked for a retag. Tags of earlier runs are stale."""
+    stale: bool = False
+    """Some of the documents now in the source have stale tags."""
+
+    def is_outdated(self, model_id: str) -> bool:
+        return self.stale or any(model != model_id for model in self.models)
+
+    def as_gone(self) -> "Entry":
+        return dataclasses.replace(
+            self, version=None, complete=True, gone=True, emptied=False, suspect_rows=()
+        )
+
+
+class Part(BaseModel):
+    """The ledger of one file in each table. A source stays in its part for good."""
+
+    number: int
+    edition: str | None = None
+    """Names the staged files that this ledger describes. None until the part has files."""
+    sources: dict[str, Entry] = {}
+    rows: dict[str, int] = {}
+    """By table."""
+    models: dict[str, int] = {}
+    """Documents by `model_id`."""
+    lacks_text: bool = False
+    """Some mentions may have been stored without their sentence."""
+
+
+class ModelRecord(BaseModel):
+    reference: str
+    model_id: str
+    event_types: list[str]
+    entity_types: list[str]
+    language: str = "en"
+
+
+class State(BaseModel):
+    """What the last run to start was given."""
+
+    format_version: int = FORMAT_VERSION
+    model: ModelRecord | None = None
+    store_text: bool = True
+    readings: dict[str, dict[str, Any]] = {}
+    """Reading settings by fingerprint, the latest last."""
+    roots: dict[str, str] = {}
+    """Where each named root last was."""
+    started: list[str] = []
+    """The last run to start, after the runs that were cut short just before it."""
+    unmatched: list[int] | None = None
+    """The parts changed since moves were last finished. None, as up to 0.2.0, is all."""
+
+    def id_field(self, entry: Entry) -> str:
+        """The one that the source was last read with; if it never was, the latest."""
+        latest = next(reversed(self.readings.values()), {})
+        return _id_field(self.readings.get(entry.reading, latest))
+
+    def id_fields(self) -> set[str]:
+        return set(map(_id_field, self.readings.values() or [{}]))
+
+
+def _id_field(reading: dict[str, Any]) -> str:
+    return str(reading.get("id_field") or "id")
+
+
+def new_run_id() -> str:
+    """Ids sort by the time of their start."""
+    now = datetime.datetime.now(datetime.UTC)
+    return f"{now:%Y%m%dT%H%M%S}{now.microsecond // 1000:03d}Z-{secrets.token_hex(3)}"

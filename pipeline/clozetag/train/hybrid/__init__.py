@@ -1,0 +1,1 @@
+"""Training the hybrid of TOKEN is a MASK: its supervised tagger and its threshold."""

@@ -1,0 +1,27 @@
+"""Training in this process, with neither Ray nor MLflow."""
+
+from pathlib import Path
+
+from clozetag.model.encoder.runtimes import choose_device
+from clozetag.model.folder import Card
+from clozetag.model.starter import DATA
+from clozetag.services.terminal import err
+from clozetag.train.finish import finish
+from clozetag.train.fit import fit
+from clozetag.train.inputs import load_inputs
+from clozetag.train.process_group import ProcessGroup
+from clozetag.train.settings import TrainSettings
+
+
+def train_in_process(settings: TrainSettings) -> Card:
+    """Writes straight into `settings.output`, a new local folder."""
+    inputs, folder = load_inputs(settings), Path(settings.output)
+    fit(settings, inputs, ProcessGroup(choose_device(settings.device))).save(folder)
+    return finish(folder, settings, inputs)
+
+
+def train_starter(folder: Path) -> Path:
+    err.print("Building the starter model. This happens once, and downloads 500 MB.")
+    ontology, examples = str(DATA / "ontology.yaml"), str(DATA / "examples.jsonl")
+    train_in_process(TrainSettings(ontology=ontology, examples=examples, output=str(folder)))
+    return folder

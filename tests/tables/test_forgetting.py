@@ -1,0 +1,91 @@
+"""Which documents `forget` takes, and what keeps them out."""
+
+import sys
+
+import pytest
+
+from clozetag.cli.main import main
+from clozetag.corpus.documents import text_hash
+from clozetag.tables.forgetting import forget
+from nights import everything, ids, night, rows, rule_model, write_jsonl
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    write_jsonl(tmp_path / "in" / "a.jsonl", {"1": "Ana waved.", "3": "Quokka waved."})
+    write_jsonl(tmp_path / "in" / "b.jsonl", {"1": "Ana waved.", "3": "Bo waved."})
+    return tmp_path / "in"
+
+
+@pytest.fixture
+def out(corpus, tmp_path):
+    night(corpus, tmp_path / "out", rule_model(tmp_path))
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def command(out, monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["clozetag", "forget", str(out), *map(str, arguments)])
+        with pytest.raises(SystemExit) as caught:
+            main()
+        return caught.value.code, "".join(capsys.readouterr())
+
+    return run
+
+
+def names(out):
+    return sorted(row["text"] for row in rows(out, "entities"))
+
+
+def test_an_id_of_several_texts_is_refused_unless_settled(corpus, out, command):
+    before = everything(out / "documents")
+    status, printed = command("1", "3")
+    assert status == 2 and "a.jsonl" in printed and "b.jsonl" in printed
+    status, printed = command("3", "--all-sources", "--dry-run")
+    assert status == 0 and "Would remove 2 documents" in printed
+    assert everything(out / "documents") == before and not (out / "_clozetag" / "forgotten.json").exists()
+
+    assert [command("3", "--source", corpus / "a.jsonl")[0] for _ in range(2)] == [0, 0]
+    assert command("1")[0] == 0
+    write_jsonl(corpus / "c.jsonl", {"3": "Cy waved.", "1": "Ana edited."})
+    (corpus / "a.jsonl").rename(corpus / "d.jsonl")
+    night(corpus, out)
+    write_jsonl(corpus / "d.jsonl", {"3": "Quokka edited."})
+    night(corpus, out)
+    assert names(out) == ["Bo", "Cy"]
+
+
+def test_an_id_that_matches_nothing_fails_and_bars_nothing(corpus, out, command):
+    assert [command("1", "typo")[0], command("typo")[0], command("1")[0]] == [1, 1, 0]
+    assert command("3", "--source", "elsewhere.jsonl")[0] == 1
+    assert command("future", "--all-sources")[0] == 1
+    write_jsonl(corpus / "c.jsonl", {"typo": "Cy waved.", "future": "Di waved."})
+    night(corpus, out)
+    assert names(out) == ["Bo", "Cy", "Quokka"]
+
+
+@pytest.mark.parametrize("secret", ["Wombat waved.", "Wombat waved. " * 30], ids=["short", "long"])
+def test_a_forgotten_text_goes_under_every_id(corpus, out, secret):
+    lines = [{"text": secret}, {"text": secret}, {"id": "x", "text": secret}, {"id": "x", "text": "Eve."}]
+    write_jsonl(corpus / "c.jsonl", [*lines, {"id": "blank", "text": ""}, {"id": "void", "text": ""}])
+    night(corpus, out)
+    assert len(forget(str(out), [text_hash(secret), "blank"]).documents) == 3
+    assert "Wombat" not in everything(out)
+    assert forget(str(out), [f"{text_hash(secret)}-2"]).unmatched == []
+    write_jsonl(corpus / "d.jsonl", {"new": secret})
+    night(corpus, out, reread=True)
+    assert "Wombat" not in everything(out) and ids(out) == ["1", "3", "void", "x"]
+
+
+def test_a_forgotten_text_file_leaves_no_name(corpus, out):
+    for name in ("jane-doe.txt", "jane-doe-copy.txt"):
+        (corpus / name).write_text("Wombat waved.")
+    night(corpus, out)
+    forget(str(out), [str(corpus / "jane-doe.txt")])
+    assert "jane-doe" not in everything(out)
+    assert night(corpus, out).sources.read == 0
+    (corpus / "jane-doe-copy.txt").rename(corpus / "jane-doe-old.txt")
+    (corpus / "jane-doe.txt").write_text("Wombat edited.")
+    assert [night(corpus, out).sources.read for _ in range(2)] == [2, 0]
+    assert "jane-doe" not in everything(out) and "Wombat" not in everything(out)
