@@ -23,8 +23,8 @@ from clozetag.labels.examples import load_examples
 from clozetag.model.encoder.packs import Pack
 from clozetag.model.encoder.runtimes import Encoder, States
 from clozetag.services.scratch import scratch_folder
-from clozetag.train.fit import fit
 from clozetag.train.inputs import load_inputs
+from clozetag.train.local import fit
 from clozetag.train.process_group import ProcessGroup
 from clozetag.train.settings import TrainSettings
 

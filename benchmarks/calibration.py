@@ -33,8 +33,8 @@ def main() -> None:
         for held_out, dev in (halves, halves[::-1]):
             config, _ = calibrated(cloze, dev, None)
             texts = [one.text for one in held_out]
-            tagged += cloze.decoding_by(config).documents(texts)
-            doubted += cloze.decoding_by(config.with_thresholds(lambda _: EDGES[0])).documents(texts)
+            tagged += cloze.with_config(config).documents(texts)
+            doubted += cloze.with_config(config.with_thresholds(lambda _: EDGES[0])).documents(texts)
     for section in SECTIONS:
         if scores := getattr(score(examples, tagged), section):
             print(

@@ -17,8 +17,8 @@ from clozetag import Tagger
 from clozetag.model.encoder.int8 import Graph, Int8Backbone
 from clozetag.model.folder import read_config
 from clozetag.model.student.network import StudentNetwork
-from clozetag.train.fit import fit
 from clozetag.train.inputs import load_inputs
+from clozetag.train.local import fit
 from clozetag.train.process_group import ProcessGroup
 from clozetag.train.settings import TrainSettings
 

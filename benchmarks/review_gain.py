@@ -22,8 +22,8 @@ from clozetag import Tagger
 from clozetag.evaluate.paired import paired
 from clozetag.labels.examples import Example, load_examples
 from clozetag.services.scratch import scratch_folder
-from clozetag.train.fit import fit
 from clozetag.train.inputs import load_inputs
+from clozetag.train.local import fit
 from clozetag.train.process_group import ProcessGroup
 from clozetag.train.review.selection import Sentence, choose
 from clozetag.train.settings import TrainSettings

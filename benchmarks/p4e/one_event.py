@@ -31,7 +31,7 @@ def scores(tagger: Tagger, examples: Sequence[Example]) -> dict[str, Any]:
     best = [max(group, key=_margin) for _, group in groupby(asked, key=lambda one: one.example)]
     pairs = [(n, int(one.margins.argmax())) for n, one in enumerate(best)]
     second_pass = partial(extractor.second_pass, [one.passage for one in best])
-    states, hints = detector.conditioned(None, pairs, second_pass)
+    states, hints = detector.localizer_inputs(None, pairs, second_pass)
     right = []
     for one, (_, type_), rows, hinted in zip(best, pairs, states, hints, strict=True):
         first, last = best_span(detector.localizer.emissions([rows], [hinted])[0][0])

@@ -13,7 +13,7 @@ from clozetag.model.cloze import ClozeModel
 from clozetag.model.config import ModelConfig
 from clozetag.model.encoder.backbone import Backbone
 from clozetag.model.encoder.runtimes import choose_device, make_encoder, mixed_precision
-from clozetag.model.events.evidence import IN_CONTEXT
+from clozetag.model.events.detector import IN_CONTEXT
 from clozetag.model.features import FeatureExtractor
 from clozetag.model.network import Network, PassageMentions
 from clozetag.model.passages import Passage, Preprocessor
@@ -73,7 +73,7 @@ def fit_tagger(settings: TrainSettings, new_head: Callable[[int, int], Head]) ->
     weights = nn.ModuleDict({"head": head, "backbone": backbone})
 
     def states(passages: Sequence[Passage]) -> list[Tensor]:
-        return [one.events.words[:, IN_CONTEXT] for one in extractor.read(passages) if one.events]
+        return [one.events.words[:, IN_CONTEXT] for one in extractor.extract(passages) if one.events]
 
     @torch.no_grad()
     def everything() -> tuple[Tensor, Tensor]:

@@ -46,15 +46,15 @@ def identification(tagger: Tagger, examples: Sequence[Example]) -> dict[str, Any
 def questions(cloze: ClozeModel, examples: Sequence[Example]) -> list[Question]:
     if (detector := cloze.network.heads.events) is None:
         return []
-    places = [
+    windows = [
         (number, offset, text)
         for number, one in enumerate(examples)
-        for text, offset, _ in cloze.places(one.text, split_sentences(one.text, cloze.language))
+        for text, offset, _ in cloze.windows(one.text, split_sentences(one.text, cloze.language))
     ]
-    passages = cloze.preprocessor.passages([text for _, _, text in places])
-    readings = cloze.network.extractor.read(passages)
+    passages = cloze.preprocessor.passages([text for _, _, text in windows])
+    encoded = cloze.network.extractor.extract(passages)
     return [
-        Question(number, offset, passage, detector.identify([reading.events]).margins[0])
-        for (number, offset, _), passage, reading in zip(places, passages, readings, strict=True)
-        if reading.events
+        Question(number, offset, passage, detector.identify([features.events]).margins[0])
+        for (number, offset, _), passage, features in zip(windows, passages, encoded, strict=True)
+        if features.events
     ]

@@ -33,10 +33,10 @@ def main() -> None:
     settings = TrainSettings.model_validate(
         {"ontology": str(Path(__file__).with_name("music-types.yaml")), "output": "", "hybrid": hybrid}
     )
-    course = TaggerTrainer(
+    trainer = TaggerTrainer(
         settings, load_ontology(settings.ontology), ProcessGroup(choose_device(settings.device))
     )
-    course.adapted([]).save(arguments.folder / "tagger")
+    trainer.adapt([]).save(arguments.folder / "tagger")
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ def test_fillers_are_those_of_transformers_and_triggers_need_no_evidence(tiny_ba
     changes = {"encoder": {"packed": False}, "events": {"evidence": False}, "entities": {"none": False}}
     folder = write_model(tiny_backbone, tmp_path / "model", fit={"rounds": 2, "runtime": "fp32"}, **changes)
     tagger, text = Tagger.load(folder, runtime="fp32"), "Russia shelled the port."
-    events, name = Explainer(tagger.cloze, folder).questions(*tagger.tag([text]))
+    events, name = Explainer(tagger.cloze, folder).explain(*tagger.tag([text]))
     assert all(one.trigger is None or one.trigger in text for one in events.types)
     assert {one.margin for one in name.types} == {None}
     tokenizer = AutoTokenizer.from_pretrained(tiny_backbone)

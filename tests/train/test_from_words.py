@@ -3,8 +3,8 @@
 import pytest
 
 from clozetag import Tagger
-from clozetag.train.fit import fit
 from clozetag.train.inputs import load_inputs
+from clozetag.train.local import fit
 from clozetag.train.process_group import ProcessGroup
 from clozetag.train.settings import TrainSettings
 

@@ -9,8 +9,8 @@ from models import tiny_settings
 
 @pytest.mark.parametrize(("items", "size"), [(10, 4), (8, 8), (3, 32), (33, 32)])
 def test_an_epoch_draws_each_item_once(items, size):
-    task = Objective("any", [list(range(items))], None, None)
-    batches = [task.draw(round_, size, seed=0) for round_ in range(-(-items // size))]
+    objective = Objective("any", [list(range(items))], None, None)
+    batches = [objective.sample(round_, size, seed=0) for round_ in range(-(-items // size))]
     assert sorted(item for batch in batches for item, _ in batch) == list(range(items))
     assert all(
         len(batch) <= size and sum(count for _, count in batch) == pytest.approx(items) for batch in batches

@@ -14,15 +14,15 @@ from clozetag.model import folder as files
 from clozetag.model.encoder.backbone import Backbone
 from clozetag.model.explainer import Explainer
 from clozetag.model.starter import DATA
-from clozetag.model.student.model import StudentConfig
+from clozetag.model.student.config import StudentConfig
 from clozetag.model.student.network import Size
-from clozetag.model.student.word_features import WordFeatures, narrowed
+from clozetag.model.student.word_features import WordFeatures, reduce_embeddings
 from clozetag.train.distill import fit as student_fit
 from clozetag.train.distill.dataset import build_dataset
 from clozetag.train.distill.settings import DistillSettings
 from clozetag.train.distill.teacher import load_teacher
-from clozetag.train.fit import fit
 from clozetag.train.inputs import load_inputs
+from clozetag.train.local import fit
 from clozetag.train.process_group import ProcessGroup
 from clozetag.train.settings import TrainSettings
 from fake_cuda import CUDA, fake_cuda
@@ -160,10 +160,10 @@ def test_trains_and_tags(name, settings_of, tmp_path):
 class Checkpointing(ProcessGroup):
     state = None
 
-    def save(self, state):
+    def save_checkpoint(self, state):
         self.state = copy.deepcopy(state)
 
-    def saved(self):
+    def load_checkpoint(self):
         return self.state
 
 
@@ -180,21 +180,23 @@ def test_tags_and_explains_in_bf16(tiny_model):
         tagger = Tagger.load(tiny_model)
         (document,) = tagger.tag(["Gunmen attacked a police post outside Maiduguri on Thursday."])
         assert tagger.runtime == "bf16" and document.events and document.entities
-        assert len(Explainer(tagger.cloze, tiny_model).questions(document)) > 1
+        assert len(Explainer(tagger.cloze, tiny_model).explain(document)) > 1
 
 
 def test_distils_and_tags(tiny_model, tiny_backbone, tmp_path, monkeypatch):
-    monkeypatch.setattr(student_fit, "_LEAST_ROUNDS", 60)
+    monkeypatch.setattr(student_fit, "_MIN_ROUNDS", 60)
     settings = DistillSettings(model=str(tiny_model), corpus=("unread",), output=str(tmp_path), epochs=1)
     ontology = files.read_config(tiny_model).with_thresholds(lambda threshold: threshold).ontology
     config = StudentConfig(ontology=ontology, size=Size(piece_width=16, width=32, dilations=(1,)))
     with fake_cuda():
         teacher, backbone = load_teacher(tiny_model, runtime="auto", device="cuda"), Backbone(tiny_backbone)
-        lessons = build_dataset(teacher, backbone, config, SENTENCES[:12], [], words=300, seed=0)
+        dataset = build_dataset(teacher, backbone, config, SENTENCES[:12], [], words=300, seed=0)
         word_features = WordFeatures(
-            backbone.vocabulary.tokenizer, narrowed(backbone.vocabulary.embeddings, 16)
+            backbone.vocabulary.tokenizer,
+            reduce_embeddings(backbone.vocabulary.embeddings, 16),
+            config.constants,
         )
-        student_fit.fit_student(settings, config, word_features, lessons, ProcessGroup(CUDA))(tmp_path)
+        student_fit.fit_student(settings, config, word_features, dataset, ProcessGroup(CUDA))(tmp_path)
         files.write_config(tmp_path, config, files.Card())
         student = Tagger.load(tmp_path)
         assert student.runtime == "bf16" and scores(student)

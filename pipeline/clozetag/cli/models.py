@@ -152,15 +152,15 @@ def _explain(text: str, model: str | None, runtime: str, as_json: bool) -> None:
     tagger = Tagger.load(resolved.folder, runtime=runtime)
     assert tagger.cloze
     (document,) = tagger.tag([text])
-    questions = Explainer(tagger.cloze, resolved.folder).questions(document)
+    explanations = Explainer(tagger.cloze, resolved.folder).explain(document)
     if as_json:
         print(
             json.dumps(
-                dataclasses.asdict(document) | {"explanation": list(map(dataclasses.asdict, questions))}
+                dataclasses.asdict(document) | {"explanation": list(map(dataclasses.asdict, explanations))}
             )
         )
     else:
-        print_explanation(document, questions)
+        print_explanation(document, explanations)
 
 
 def _standard_input() -> str:

@@ -6,42 +6,50 @@ from collections.abc import Callable, Mapping
 from pydantic import BaseModel
 
 from clozetag.labels.ontology import EntityType, EventType, Ontology
+from clozetag.model.constants import Constants
 from clozetag.model.encoder.settings import EncoderSettings
 from clozetag.model.encoder.vocabulary import BackboneSpec
 from clozetag.model.entities.settings import EntitySettings
 from clozetag.model.events.settings import EventSettings
-from clozetag.model.hybrid.network import HybridConfig
 
 SCALES = {"events": "event_scale", "entities": "entity_scale"}
 """By section, the field of a config that holds its scale."""
 
 
 class Scale(BaseModel, frozen=True):
-    """From the heads' log odds to a score."""
+    """Platt scaling, from a head's logit to a score: sigmoid(slope * logit + shift)."""
 
     slope: float = 1.0
     shift: float = 0.0
     threshold: float = 0.5
-    """The least score of a mention, for types that set none."""
+    """The lowest score of a mention, for types that set none."""
 
-    def score(self, odds: float) -> float:
-        return 0.5 + 0.5 * math.tanh((self.slope * odds + self.shift) / 2)
+    def score(self, logit: float) -> float:
+        return 0.5 + 0.5 * math.tanh((self.slope * logit + self.shift) / 2)
 
-    def cut(self, threshold: float | None) -> float:
-        """The least score for a type with this threshold of its own."""
+    def min_score(self, threshold: float | None) -> float:
+        """The lowest score for a type with this threshold of its own."""
         return self.threshold if threshold is None else threshold
 
     def min_logit(self, threshold: float | None) -> float:
-        least = self.cut(threshold)
-        if least in (0, 1):
-            return math.inf if least else -math.inf
-        return (math.log(least / (1 - least)) - self.shift) / self.slope
+        minimum = self.min_score(threshold)
+        if minimum in (0, 1):
+            return math.inf if minimum else -math.inf
+        return (math.log(minimum / (1 - minimum)) - self.shift) / self.slope
+
+
+class HybridConfig(BaseModel, frozen=True):
+    threshold: float
+    """The cloze decides where its words' probability is above this."""
+    labels: dict[str, str]
+    """The type of each of the tagger's labels that has one."""
 
 
 class ModelConfig(BaseModel, frozen=True):
     encoder: EncoderSettings
     events: EventSettings
     entities: EntitySettings
+    constants: Constants = Constants()
     shape: BackboneSpec
     ontology: Ontology
     """With every type's words, keywords and kinds of candidate filled in."""
@@ -70,11 +78,11 @@ class ModelConfig(BaseModel, frozen=True):
         config = self
         for section, field in SCALES.items():
             scale, types = getattr(self, field), getattr(self.ontology, section)
-            thresholds = {name: change(scale.cut(type_.threshold)) for name, type_ in types.items()}
+            thresholds = {name: change(scale.min_score(type_.threshold)) for name, type_ in types.items()}
             config = config.with_decoding(section, scale, thresholds)
         return config
 
     @property
     def layers(self) -> list[int]:
         """The encoder's layers that the heads read: the events' one, then the entities'."""
-        return [self.shape.layer(share) for share in (self.events.layer, *self.entities.layers)]
+        return [self.shape.layer(depth) for depth in (self.events.layer, *self.entities.layers)]

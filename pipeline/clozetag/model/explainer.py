@@ -15,7 +15,7 @@ from clozetag.model.encoder.settings import TOKEN
 from clozetag.model.encoder.verbalizer import log_odds
 from clozetag.model.entities.typer import EntityFeatures
 from clozetag.model.events.detector import EventFeatures
-from clozetag.model.explanation import Blank, Filler, Question, Verdict
+from clozetag.model.explanation import Blank, Explanation, Filler, TypeScore
 from clozetag.model.manifest import BACKBONE
 from clozetag.model.passages import Passage
 
@@ -32,66 +32,61 @@ class Explainer:
         self._pieces = torch.tensor(list(self._words))
 
     @torch.inference_mode()
-    def questions(self, document: Document) -> list[Question]:
+    def explain(self, document: Document) -> list[Explanation]:
         """In the order of the text. A long sentence is asked for its events once for each window."""
-        places = list(self._cloze.places(document.text, document.sentences))
-        passages = self._cloze.preprocessor.passages([text for text, _, _ in places])
+        windows = list(self._cloze.windows(document.text, document.sentences))
+        passages = self._cloze.preprocessor.passages([text for text, _, _ in windows])
         extractor = self._network.extractor
-        readings = (reading for group in extractor.groups(passages) for reading in extractor.read(group))
-        questions = []
-        for (_, offset, core), passage, reading in zip(places, passages, readings, strict=True):
-            if reading.events:
+        encoded = (one for batch in extractor.batches(passages) for one in extractor.extract(batch))
+        explanations = []
+        for (_, offset, core), passage, features in zip(windows, passages, encoded, strict=True):
+            if features.events:
                 tagged = {one.type for one in document.events if one.start_char in core}
-                questions.append(self._events(passage, offset, reading.events, tagged))
-            if reading.entities:
-                asked = self._entities(passage, offset, reading.entities, document)
-                questions += [one for one in asked if one.start_char in core]
-        return questions
+                explanations.append(self._events(passage, offset, features.events, tagged))
+            if features.entities:
+                asked = self._entities(passage, offset, features.entities, document)
+                explanations += [one for one in asked if one.start_char in core]
+        return explanations
 
-    def _events(self, passage: Passage, offset: int, encoded: EventFeatures, tagged: set[str]) -> Question:
+    def _events(self, passage: Passage, offset: int, encoded: EventFeatures, tagged: set[str]) -> Explanation:
         detector, settings = self._network.heads.events, self._config.events
         types = self._config.ontology.events
         assert detector
         found = detector.identify([encoded])
-        if found.word_odds is not None:
-            best = {t: (n, n + 1) for t, n in enumerate(found.word_odds[0].argmax(dim=0).tolist())}
-        else:  # What the localizer finds when it is told that the type is there.
-            anything = encoded.mask.new_full([len(types)], -torch.inf)
-            (located,) = detector(
-                [encoded], anything, partial(self._network.extractor.second_pass, [passage])
-            )
-            best = {one.type: (one.first, one.last) for one in reversed(located)}
+        best = detector.best_triggers(encoded, partial(self._network.extractor.second_pass, [passage]))
         words = passage.words
         triggers = {
             t: passage.text[words[first][0] : words[last - 1][1]] for t, (first, last) in best.items()
         }
-        scale, margins, verdicts = self._config.event_scale, found.margins[0].tolist(), []
+        scale, margins, scores = self._config.event_scale, found.margins[0].tolist(), []
         for t, (name, type_) in enumerate(types.items()):
-            score, cut = scale.score(margins[t]), scale.cut(type_.threshold)
-            verdicts.append(Verdict(name, margins[t], score, cut, name in tagged, triggers.get(t)))
+            score, threshold = scale.score(margins[t]), scale.min_score(type_.threshold)
+            scores.append(TypeScore(name, margins[t], score, threshold, name in tagged, triggers.get(t)))
         owners = _owners(types, [settings.null_word])
         blanks = (
-            [self._blank(settings.template, encoded.mask, owners)] if settings.identifier == "cloze" else []
+            [self._blank(settings.template, encoded.mask, owners)] if detector.identifier.uses_cloze else []
         )
-        return Question("events", passage.text, offset, offset + len(passage.text), blanks, _ranked(verdicts))
+        return Explanation(
+            "events", passage.text, offset, offset + len(passage.text), blanks, _ranked(scores)
+        )
 
     def _entities(
         self, passage: Passage, offset: int, encoded: EntityFeatures, document: Document
-    ) -> Iterator[Question]:
+    ) -> Iterator[Explanation]:
         typer, config = self._network.heads.entities, self._config
         assert typer
         types, scale = config.ontology.entities, config.entity_scale
         tagged = {(one.type, one.start_char, one.end_char) for one in document.entities}
         owners, logits = _owners(types, config.none_words), typer(encoded)
-        margins, odds = (logits[:, 1:] - logits[:, :1]).tolist(), log_odds(logits).tolist()
-        for n, (start, end, kind, term) in enumerate(passage.names):
+        margins, type_logits = (logits[:, 1:] - logits[:, :1]).tolist(), log_odds(logits).tolist()
+        for n, (start, end, kind, term) in enumerate(passage.candidates):
             text, span = passage.text[start:end], (offset + start, offset + end)
-            verdicts = [
-                Verdict(
+            scores = [
+                TypeScore(
                     name,
                     margins[n][t] if config.none_words else None,
-                    scale.score(odds[n][t]),
-                    scale.cut(type_.threshold),
+                    scale.score(type_logits[n][t]),
+                    scale.min_score(type_.threshold),
                     (name, *span) in tagged,
                 )
                 for t, (name, type_) in enumerate(types.items())
@@ -101,12 +96,12 @@ class Explainer:
                 self._blank(template.replace(TOKEN, text), mask, owners)
                 for template, mask in zip(config.entities.templates, encoded.masks[n], strict=True)
             ]
-            yield Question("term" if term else kind, text, *span, blanks, _ranked(verdicts))
+            yield Explanation("term" if term else kind, text, *span, blanks, _ranked(scores))
 
     def _blank(self, prompt: str, mask: Tensor, owners: Mapping[str, str]) -> Blank:
         """Marks and parts of words are passed over, as no ontology could list them."""
-        shares = torch.nn.functional.linear(mask.cpu(), *self._output).softmax(dim=0)[self._pieces]
-        best = shares.topk(min(_FILLERS, len(shares)))
+        probabilities = torch.nn.functional.linear(mask.cpu(), *self._output).softmax(dim=0)[self._pieces]
+        best = probabilities.topk(min(_FILLERS, len(probabilities)))
         words = [self._words[piece] for piece in self._pieces[best.indices].tolist()]
         return Blank(prompt, list(map(Filler, words, best.values.tolist(), map(owners.get, words))))
 
@@ -115,5 +110,5 @@ def _owners(types: Mapping[str, EventType | EntityType], none: Sequence[str]) ->
     return dict.fromkeys(none, "none") | {word: name for name, type_ in types.items() for word in type_.words}
 
 
-def _ranked(verdicts: list[Verdict]) -> list[Verdict]:
-    return sorted(verdicts, key=lambda one: (-one.score, -(one.margin or 0)))
+def _ranked(scores: list[TypeScore]) -> list[TypeScore]:
+    return sorted(scores, key=lambda one: (-one.score, -(one.margin or 0)))

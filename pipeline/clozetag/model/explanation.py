@@ -19,9 +19,7 @@ class Blank:
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
-    """On one type."""
-
+class TypeScore:
     type: str
     margin: float | None
     """Its logit less that of "none". None if the model has no such answer."""
@@ -33,7 +31,7 @@ class Verdict:
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class Explanation:
     """A sentence asked for its events, or a candidate for its type."""
 
     kind: str
@@ -42,5 +40,5 @@ class Question:
     start_char: int
     end_char: int
     prompts: list[Blank]
-    types: list[Verdict]
+    types: list[TypeScore]
     """The likeliest first. Those that do not take this kind of candidate are left out."""

@@ -1,7 +1,7 @@
 """The model folder. It needs no network to load, and holds no pickle.
 
 clozetag.json       format version, model_id and types
-design.json         ontology and settings
+design.json         the config: ontology, settings and constants
 heads.safetensors
 backbone/           as transformers saves it, with the peaks that int8 needs
 pos/                the spaCy pipeline, if there are entity types
@@ -12,6 +12,7 @@ card.json           how it was trained, and its scores; no part of model_id
 
 import contextlib
 import hashlib
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -19,18 +20,15 @@ from typing import Any
 import torch
 from pydantic import BaseModel
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 
 from clozetag.errors import ClozetagError
 from clozetag.model.config import ModelConfig
-from clozetag.model.encoder.backbone import PEAKS_FILE, Backbone
+from clozetag.model.encoder.backbone import PEAKS_FILE
 from clozetag.model.encoder.gpu_errors import is_gpu_error
 from clozetag.model.encoder.settings import RuntimeName
-from clozetag.model.heads import Heads
-from clozetag.model.hybrid.network import Hybrid
-from clozetag.model.manifest import BACKBONE, CARD, CONFIG, HEADS, HYBRID, MANIFEST_FILE, POS, Manifest
-from clozetag.model.student.model import StudentConfig
-from clozetag.text.pos_model import copy_pos_model
+from clozetag.model.manifest import CARD, CONFIG, MANIFEST_FILE, Manifest
+from clozetag.model.migrations import migrate_config
+from clozetag.model.student.config import StudentConfig
 
 
 class Card(BaseModel):
@@ -42,17 +40,6 @@ class Card(BaseModel):
     scores: dict[str, Any] = {}
     plots: dict[str, Any] = {}
     """By section, the points of the reliability and precision-recall plots on the labelled sample."""
-
-
-def write_weights(
-    folder: Path, backbone: Backbone, heads: Heads, pos_model: Path | None, hybrid: Hybrid | None = None
-) -> None:
-    backbone.save(folder / BACKBONE)
-    save_file({name: value.contiguous() for name, value in heads.state_dict().items()}, folder / HEADS)
-    if pos_model:
-        copy_pos_model(pos_model, folder / POS)
-    if hybrid:
-        hybrid.cpu().save(folder / HYBRID)
 
 
 def write_config(folder: Path, config: ModelConfig | StudentConfig, card: Card) -> Manifest:
@@ -77,17 +64,19 @@ def write_card(folder: Path, card: Card) -> None:
 
 
 def read_config(folder: Path) -> ModelConfig:
-    return ModelConfig.model_validate_json((folder / CONFIG).read_bytes())
+    return ModelConfig.model_validate(_stored_config(folder))
+
+
+def read_student_config(folder: Path) -> StudentConfig:
+    return StudentConfig.model_validate(_stored_config(folder))
+
+
+def _stored_config(folder: Path) -> Any:
+    return migrate_config(json.loads((folder / CONFIG).read_bytes()))
 
 
 def read_card(folder: Path) -> Card:
     return Card.model_validate_json((folder / CARD).read_bytes())
-
-
-def read_heads(folder: Path, config: ModelConfig) -> Heads:
-    heads = Heads(config)
-    heads.load_state_dict(load_file(folder / HEADS))
-    return heads.eval()
 
 
 @contextlib.contextmanager

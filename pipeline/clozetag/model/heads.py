@@ -1,10 +1,23 @@
 """The weights that sit on the backbone."""
 
-from torch import nn
+from collections.abc import Mapping
+from pathlib import Path
+
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
 
 from clozetag.model.config import ModelConfig
-from clozetag.model.entities.typer import EntityTyper
+from clozetag.model.entities.typer import EntityTyper, ProbingTyper
 from clozetag.model.events.detector import EventDetector
+from clozetag.model.events.variants import build_detector
+
+# Parts of weights' names: in the code, and in the stored format.
+_STORED_NAMES = {
+    "events.identifier.": "events.verbalizer.",
+    ".similarity_weights": ".likeness",
+    ".word_weights": ".shares",
+    "localizer.linear.": "localizer.own.",
+}
 
 
 class Heads(nn.Module):
@@ -12,16 +25,29 @@ class Heads(nn.Module):
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.events = _detector(config) if config.ontology.events else None
-        self.entities = _typer(config) if config.ontology.entities else None
+        self.events: EventDetector | None = None
+        self.entities: EntityTyper | None = None
+        constants, width = config.constants, config.shape.width
+        if events := config.ontology.events.values():
+            self.events = build_detector(config.events, constants.events, events, width)
+        if entities := config.ontology.entities.values():
+            typer = ProbingTyper if config.entities.probe else EntityTyper
+            self.entities = typer(config.entities, constants.entities, config.none_words, entities, width)
+
+    def save(self, file: Path) -> None:
+        save_file(_renamed(self.state_dict(), _STORED_NAMES), file)
+
+    @classmethod
+    def load(cls, file: Path, config: ModelConfig) -> "Heads":
+        heads = cls(config)
+        heads.load_state_dict(_renamed(load_file(file), {old: new for new, old in _STORED_NAMES.items()}))
+        return heads.eval()
 
 
-def _detector(config: ModelConfig) -> EventDetector:
-    words = [type_.words for type_ in config.ontology.events.values()]
-    return EventDetector(config.events, words, config.shape.width)
-
-
-def _typer(config: ModelConfig) -> EntityTyper:
-    types = config.ontology.entities.values()
-    words, kinds = [type_.words for type_ in types], [type_.candidates for type_ in types]
-    return EntityTyper(config.entities, config.none_words, words, kinds, config.shape.width)
+def _renamed(weights: Mapping[str, Tensor], parts: Mapping[str, str]) -> dict[str, Tensor]:
+    renamed = {}
+    for name, value in weights.items():
+        for before, after in parts.items():
+            name = name.replace(before, after)
+        renamed[name] = value.contiguous()
+    return renamed

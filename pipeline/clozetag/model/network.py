@@ -3,17 +3,19 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import torch
+from torch import Tensor
 
 from clozetag.document import Mention
 from clozetag.model.config import ModelConfig
 from clozetag.model.encoder.verbalizer import log_odds
-from clozetag.model.entities.predictions import Prediction, apart, merged
+from clozetag.model.entities.predictions import Prediction, without_overlaps
 from clozetag.model.entities.typer import EntityFeatures
 from clozetag.model.features import FeatureExtractor, Features
 from clozetag.model.heads import Heads
-from clozetag.model.hybrid.network import Hybrid
+from clozetag.model.manifest import HEADS
 from clozetag.model.passages import Passage
 
 
@@ -32,70 +34,66 @@ class Network:
     heads: Heads
     given_types: Collection[str] | None = None
     """Event types to localize in every passage, in place of those identified."""
-    hybrid: Hybrid | None = None
+
+    @classmethod
+    def load(cls, folder: Path, config: ModelConfig, extractor: FeatureExtractor) -> "Network":
+        return cls(config, extractor, Heads.load(folder / HEADS, config).to(extractor.encoder.device))
 
     @torch.inference_mode()
     def __call__(self, passages: Sequence[Passage]) -> list[PassageMentions]:
-        return [found for group in self.extractor.groups(passages) for found in self._found(group)]
+        return [one for batch in self.extractor.batches(passages) for one in self._tag(batch)]
 
-    def _found(self, passages: Sequence[Passage]) -> list[PassageMentions]:
-        readings = self.extractor.read(passages)
+    def _tag(self, passages: Sequence[Passage]) -> list[PassageMentions]:
+        features = self.extractor.extract(passages)
         return list(
-            map(PassageMentions, self._events(passages, readings), self._entities(passages, readings))
+            map(PassageMentions, self._events(passages, features), self._entities(passages, features))
         )
 
-    def _events(self, passages: Sequence[Passage], readings: Sequence[Features]) -> list[list[Mention]]:
+    def _events(self, passages: Sequence[Passage], features: Sequence[Features]) -> list[list[Mention]]:
         mentions: list[list[Mention]] = [[] for _ in passages]
-        inputs = {n: reading.events for n, reading in enumerate(readings) if reading.events}
+        inputs = {n: one.events for n, one in enumerate(features) if one.events}
         if not inputs or self.heads.events is None:
             return mentions
         types, scale = self.config.ontology.events, self.config.event_scale
         names, encoded = list(types), list(inputs.values())
-        least = encoded[0].mask.new_tensor([scale.min_logit(type_.threshold) for type_ in types.values()])
+        minima = [scale.min_logit(type_.threshold) for type_ in types.values()]
         if self.given_types is not None:
-            least = least.new_tensor(
-                [-torch.inf if name in self.given_types else torch.inf for name in names]
-            )
+            minima = [-torch.inf if name in self.given_types else torch.inf for name in names]
         second_pass = partial(self.extractor.second_pass, [passages[n] for n in inputs])
-        for n, triggers in zip(inputs, self.heads.events(encoded, least, second_pass), strict=True):
+        found = self.heads.events(encoded, encoded[0].mask.new_tensor(minima), second_pass)
+        for n, triggers in zip(inputs, found, strict=True):
             text, words = passages[n].text, passages[n].words
             for type_, first, last, margin in sorted(triggers, key=lambda one: (one.first, one.last)):
                 start, end = words[first][0], words[last - 1][1]
                 mentions[n].append(Mention(names[type_], text[start:end], start, end, scale.score(margin)))
         return mentions
 
-    def _entities(self, passages: Sequence[Passage], readings: Sequence[Features]) -> list[list[Mention]]:
+    def _entities(self, passages: Sequence[Passage], features: Sequence[Features]) -> list[list[Mention]]:
         types, scale = self.config.ontology.entities, self.config.entity_scale
-        names, least = list(types), [scale.min_logit(type_.threshold) for type_ in types.values()]
-        guesses = self.cloze_predictions(passages, readings)
-        if self.config.hybrid:
-            merge = partial(merged, threshold=self.config.hybrid.threshold)
-            guesses = list(map(merge, guesses, self.tagger_predictions(passages)))
+        names, minima = list(types), [scale.min_logit(type_.threshold) for type_ in types.values()]
         return [
             [
-                Mention(names[type_], passage.text[start:end], start, end, scale.score(odds))
-                for start, end, type_, odds, _ in apart(one for one in some if one.odds >= least[one.type])
+                Mention(names[type_], passage.text[start:end], start, end, scale.score(logit))
+                for start, end, type_, logit, _ in without_overlaps(
+                    p for p in some if p.logit >= minima[p.type]
+                )
             ]
-            for passage, some in zip(passages, guesses, strict=True)
+            for passage, some in zip(passages, self.predict_entities(passages, features), strict=True)
         ]
 
-    def cloze_predictions(
-        self, passages: Sequence[Passage], readings: Sequence[Features]
+    def predict_entities(
+        self, passages: Sequence[Passage], features: Sequence[Features]
     ) -> list[list[Prediction]]:
         """The likeliest type of every candidate."""
-        inputs = [reading.entities for reading in readings if reading.entities]
-        if not inputs or self.heads.entities is None:
+        inputs = [one.entities for one in features if one.entities]
+        if not inputs:
             return [[] for _ in passages]
-        candidates = EntityFeatures.join(inputs)
-        logits = self.heads.entities(candidates)
-        odds, best = log_odds(logits).max(dim=1)
-        columns = [best, odds]
-        if self.hybrid:
-            columns.append(self.hybrid.probabilities(self.heads.entities, candidates, logits))
-        answers = zip(*(column.tolist() for column in columns), strict=True)
-        return [[Prediction(name.start, name.end, *next(answers)) for name in one.names] for one in passages]
+        columns = self._type_candidates(EntityFeatures.join(inputs))
+        rows = zip(*(column.tolist() for column in columns), strict=True)
+        return [[Prediction(c.start, c.end, *next(rows)) for c in one.candidates] for one in passages]
 
-    def tagger_predictions(self, passages: Sequence[Passage]) -> list[list[Prediction]]:
-        assert self.hybrid and self.config.hybrid
-        types, labels = list(self.config.ontology.entities), self.config.hybrid.labels
-        return [self.hybrid.tagger.guesses(passage.text, types, labels) for passage in passages]
+    def _type_candidates(self, candidates: EntityFeatures) -> list[Tensor]:
+        """The fields of a Prediction after its span, each [candidates]."""
+        assert self.heads.entities
+        logits, types = log_odds(self.heads.entities(candidates)).max(dim=1)
+        return [types, logits]

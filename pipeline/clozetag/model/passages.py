@@ -3,33 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from clozetag.document import Span
-from clozetag.labels.ontology import Kind
 from clozetag.model.config import ModelConfig
 from clozetag.model.encoder.pieces import Pieces
 from clozetag.model.encoder.vocabulary import Vocabulary
-from clozetag.model.entities.candidates import find_candidates
+from clozetag.model.entities.candidates import Candidate, find_candidates
 from clozetag.text.terms import Terms
 from clozetag.text.windows import Window, windows
 from clozetag.text.words import word_spans
 
 if TYPE_CHECKING:
     from clozetag.text.pos import PosTagger
-
-# Anything longer is an address, a hash or a table's row.
-_LONGEST_NAME = 150
-
-
-class Name(NamedTuple):
-    """A candidate entity."""
-
-    start: int
-    end: int
-    kind: Kind
-    term: int = 0
-    """1 + the type that lists it as a term, else 0."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +24,7 @@ class Passage:
     pieces: Pieces
     words: list[Span]
     """Where a trigger may be. Empty if the model has no event type."""
-    names: list[Name]
+    candidates: list[Candidate]
 
 
 class Preprocessor:
@@ -57,24 +43,25 @@ class Preprocessor:
 
     def passages(self, texts: Sequence[str]) -> list[Passage]:
         passages = []
-        for text, names in zip(texts, self.names(texts), strict=True):
+        for text, candidates in zip(texts, self.candidates(texts), strict=True):
             pieces = self._split(text)
             # Without a stop, a prompt reads as more of the last name: "in Lima Lima is a [MASK]".
             if self._stop and text[-1:].isalnum():
                 pieces = pieces.followed_by(self._stop, len(text))
             words = word_spans(text) if self._config.ontology.events else []
             passages.append(
-                Passage(text, pieces, words, names) if len(pieces.ids) else Passage(text, pieces, [], [])
+                Passage(text, pieces, words, candidates) if len(pieces.ids) else Passage(text, pieces, [], [])
             )
         return passages
 
-    def names(self, texts: Sequence[str]) -> Iterator[list[Name]]:
+    def candidates(self, texts: Sequence[str]) -> Iterator[list[Candidate]]:
         tagged = self._pos.words(texts) if self._pos else [[] for _ in texts]
         plain_runs, language = self._config.entities.plain_runs, self._config.ontology.language
+        max_chars = self._config.constants.entities.max_chars
         for text, words in zip(texts, tagged, strict=True):
             found = find_candidates(text, words, self._kinds, language, plain_runs=plain_runs)
-            names = [Name(*one) for one in found if one.end - one.start <= _LONGEST_NAME]
-            terms = {span: Name(*span, "proper_nouns", 1 + type_) for span, type_ in self._terms.find(text)}
-            if terms:
-                names = sorted([*terms.values(), *(name for name in names if name[:2] not in terms)])
-            yield names
+            found = [one for one in found if one.end - one.start <= max_chars]
+            terms = {
+                span: Candidate(*span, "proper_nouns", 1 + type_) for span, type_ in self._terms.find(text)
+            }
+            yield sorted([*terms.values(), *(one for one in found if one[:2] not in terms)])

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from clozetag.evaluate.calibration import Verdicts, best_threshold, platt
+from clozetag.evaluate.calibration import ScoredMentions, best_threshold, platt
 from clozetag.evaluate.scores import Comparison, compare
 from clozetag.labels.examples import Example
 from clozetag.model.cloze import ClozeModel
@@ -15,7 +15,7 @@ from clozetag.model.config import SCALES, ModelConfig, Scale
 # Flat enough that no score rounds to 1, and lets through all with log odds over -6.
 _OPEN = Scale(slope=0.25, threshold=Scale(slope=0.25).score(-6))
 # A type with fewer labels in the sample takes the threshold of all types together.
-_LABELS_A_THRESHOLD = 20
+_MIN_LABELS = 20
 
 
 def calibrated(
@@ -25,20 +25,20 @@ def calibrated(
     config = opened = cloze.network.config
     for section in SCALES:
         opened = opened.with_decoding(section, _OPEN, dict.fromkeys(getattr(config.ontology, section)))
-    documents = cloze.decoding_by(opened).documents([example.text for example in dev])
+    documents = cloze.with_config(opened).documents([example.text for example in dev])
     plots = {}
     for section, field in SCALES.items():
         types, before = getattr(config.ontology, section), getattr(config, field)
-        odds = _verdicts(compare(dev, documents, section))
-        if not odds.labelled or not len(odds.values):
+        logits = _with_logits(compare(dev, documents, section))
+        if not logits.labelled or not len(logits.values):
             continue
-        slope, shift = platt(odds, before.slope, before.shift)
+        slope, shift = platt(logits, before.slope, before.shift)
         scale = Scale(slope=slope, shift=shift)
-        overall = _scored(odds, scale)
+        overall = _scored(logits, scale)
         thresholds = {}
         for name in (name for name, type_ in types.items() if type_.threshold is None):
-            own = _scored(_verdicts(compare(dev, documents, section, {name})), scale)
-            thresholds[name] = best_threshold(own, precision) if own.labelled >= _LABELS_A_THRESHOLD else None
+            own = _scored(_with_logits(compare(dev, documents, section, {name})), scale)
+            thresholds[name] = best_threshold(own, precision) if own.labelled >= _MIN_LABELS else None
         scale = scale.model_copy(update={"threshold": best_threshold(overall, precision) or before.threshold})
         config = config.with_decoding(section, scale, thresholds)
         _, precisions, recalls = overall.curve()
@@ -47,7 +47,7 @@ def calibrated(
     return config, plots
 
 
-def _verdicts(rows: Iterable[Comparison]) -> Verdicts:
+def _with_logits(rows: Iterable[Comparison]) -> ScoredMentions:
     """With the heads' log odds, worked back from the scores of the open scale."""
     scores: list[float] = []
     correct, labelled = [], 0
@@ -56,8 +56,10 @@ def _verdicts(rows: Iterable[Comparison]) -> Verdicts:
         correct += [found in row.labelled for found in row.scores]
         labelled += len(row.labelled)
     values = np.clip(scores, 0, 1 - 1e-9)
-    return Verdicts(np.log(values / (1 - values)) / _OPEN.slope, np.array(correct, dtype=bool), labelled)
+    return ScoredMentions(
+        np.log(values / (1 - values)) / _OPEN.slope, np.array(correct, dtype=bool), labelled
+    )
 
 
-def _scored(odds: Verdicts, scale: Scale) -> Verdicts:
-    return replace(odds, values=np.array([scale.score(value) for value in odds.values]))
+def _scored(logits: ScoredMentions, scale: Scale) -> ScoredMentions:
+    return replace(logits, values=np.array([scale.score(value) for value in logits.values]))

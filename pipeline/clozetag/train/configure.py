@@ -1,6 +1,6 @@
-"""Filling in what the ontology leaves out."""
+"""A new model's config: the settings, and the ontology with all that it leaves out filled in."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from clozetag.errors import UsageError
@@ -11,10 +11,11 @@ from clozetag.model.encoder.vocabulary import Vocabulary
 from clozetag.model.entities.typer import KINDS
 from clozetag.model.passages import Preprocessor
 from clozetag.text.pos import PosTagger
-from clozetag.train.dataset import LabelledPassage, labelled_passages
+from clozetag.train.dataset import Dataset, labelled_passages
 from clozetag.train.entities import verbalizers as entity_verbalizers
-from clozetag.train.entities.classes import has_classes, own_words, share_out
+from clozetag.train.entities.classes import assign_classes, has_classes, own_words
 from clozetag.train.events import verbalizers as event_verbalizers
+from clozetag.train.features import FeatureCache
 from clozetag.train.inputs import TrainingInputs
 from clozetag.train.lexicon import Lexicon
 from clozetag.train.settings import TrainSettings
@@ -35,7 +36,9 @@ def initial_config(
     given, vocabulary = inputs.ontology, backbone.vocabulary
     _check_models(settings, given, vocabulary, pos)
     events = {
-        name: event_verbalizers.filled_in(name, t, inputs.examples, lexicon, settings.events.most_words)
+        name: event_verbalizers.with_default_words(
+            name, t, inputs.examples, lexicon, settings.events.most_words
+        )
         for name, t in given.events.items()
     }
     words = own_words(given.entities, vocabulary.is_word, given.language)
@@ -90,64 +93,57 @@ def _public(name: str) -> str:
     return Path(name).name if Path(name).is_dir() else name
 
 
-def with_entity_words(
-    config: ModelConfig,
-    given: Ontology,
-    texts: Sequence[LabelledPassage],
-    backbone: Backbone,
-    lexicon: Lexicon,
+def with_chosen_verbalizers(
+    config: ModelConfig, dataset: Dataset, features: FeatureCache, backbone: Backbone, lexicon: Lexicon
 ) -> ModelConfig:
-    types = config.ontology.entities
+    """With the words that depend on the encoder's answers."""
+    if config.ontology.entities:
+        config = _with_entity_words(config, dataset, features, backbone, lexicon)
+    if config.events.verbalizers == "automatic":
+        limit = config.events.most_words
+        events = event_verbalizers.automatic_words(config.ontology, dataset, features, backbone, limit)
+        config = config.with_types(events=events)
+    return config
+
+
+def _with_entity_words(
+    config: ModelConfig, dataset: Dataset, features: FeatureCache, backbone: Backbone, lexicon: Lexicon
+) -> ModelConfig:
+    types, language = config.ontology.entities, config.ontology.language
     own = {name: type_.words for name, type_ in types.items()}
     words = {name: list(words) for name, words in own.items()}
     none: list[str] = []
-    if config.entities.none and types:
-        words, none = share_out(own, backbone.vocabulary.is_word, given.language)
+    if config.entities.none:
+        words, none = assign_classes(own, backbone.vocabulary.is_word, language)
     taken = {*none, *(word for some in words.values() for word in some)}
     if config.entities.words != "auto":  # A word that was asked for is taken from "none".
         taken -= set(none)
-    for name, more in _more_words(config, given, texts, backbone, lexicon).items():
+    for name, more in _more_words(config, dataset, features, backbone, lexicon).items():
         words[name] += [word for word in more if word not in taken]
         taken.update(more)
         none = [word for word in none if word not in words[name]]
-    if config.entities.none and types and not has_classes(given.language):
-        none = _other_words(words, texts, backbone, lexicon)
+    if config.entities.none and not has_classes(language):
+        # The usual fillers mean "none", but for the forms and neighbours of the types' words.
+        related = {
+            lexicon.stem(word) for some in words.values() for word in (*some, *lexicon.neighbours(some))
+        }
+        usual = entity_verbalizers.usual_fillers(dataset.passages, features, backbone, lexicon.words)
+        none = [word for word in usual if lexicon.stem(word) not in related]
     entities = {name: type_.model_copy(update={"words": tuple(words[name])}) for name, type_ in types.items()}
     return config.with_types(entities=entities).model_copy(update={"none_words": tuple(none)})
 
 
-def _other_words(
-    own: Mapping[str, Sequence[str]], texts: Sequence[LabelledPassage], backbone: Backbone, lexicon: Lexicon
-) -> list[str]:
-    """The words for "none" in a language that lists no classes: the usual fillers, but for the types' kin."""
-    kin = {lexicon.stem(word) for words in own.values() for word in (*words, *lexicon.neighbours(words))}
-    usual = entity_verbalizers.usual_fillers(texts, backbone, lexicon.words)
-    return [word for word in usual if lexicon.stem(word) not in kin]
-
-
 def _more_words(
-    config: ModelConfig,
-    given: Ontology,
-    texts: Sequence[LabelledPassage],
-    backbone: Backbone,
-    lexicon: Lexicon,
+    config: ModelConfig, dataset: Dataset, features: FeatureCache, backbone: Backbone, lexicon: Lexicon
 ) -> Mapping[str, list[str]]:
-    types, source, most = config.ontology.entities, config.entities.words, config.entities.more_words
-    if source == "given" or not types:
+    types, source, limit = config.ontology.entities, config.entities.words, config.entities.more_words
+    if source == "given":
         return {}
     if source == "fillers":
-        return entity_verbalizers.likeliest_fillers(texts, backbone, lexicon.words, most)
+        return entity_verbalizers.likeliest_fillers(
+            dataset.passages, features, backbone, lexicon.words, limit
+        )
     if source == "similar":
-        return {name: lexicon.neighbours(type_.words)[:most] for name, type_ in types.items()}
-    telling = entity_verbalizers.telling_fillers(texts, backbone, lexicon.words)
-    return {name: words for name, words in telling.items() if not given.entities[name].words}
-
-
-def with_automatic_words(
-    config: ModelConfig, texts: Sequence[LabelledPassage], backbone: Backbone
-) -> ModelConfig:
-    if config.events.verbalizers != "automatic":
-        return config
-    ontology, most = config.ontology, config.events.most_words
-    chosen = event_verbalizers.automatic_words(ontology.events, texts, backbone, most, ontology.language)
-    return config.with_types(events=chosen)
+        return {name: lexicon.neighbours(type_.words)[:limit] for name, type_ in types.items()}
+    fillers = entity_verbalizers.distinctive_fillers(dataset.passages, features, backbone, lexicon.words)
+    return {name: words for name, words in fillers.items() if not dataset.ontology.entities[name].words}

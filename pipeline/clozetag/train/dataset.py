@@ -1,74 +1,81 @@
-"""Training's passages, with their labels and what the encoder makes of them."""
+"""The training set: passages with their labels."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
-import torch
-
 from clozetag.labels.examples import Example, Label
-from clozetag.model.features import FeatureExtractor, Features
-from clozetag.model.passages import Name, Passage, Preprocessor
-from clozetag.train.process_group import ProcessGroup
+from clozetag.labels.ontology import Ontology
+from clozetag.model.entities.candidates import Candidate
+from clozetag.model.passages import Passage, Preprocessor
+from clozetag.train.inputs import TrainingInputs
 
-Origin = Literal["example", "corpus", "plain", "news", "frame"]
+Origin = Literal["example", "frame", "corpus", "plain", "news"]
+"""A frame is a stock sentence around a seed trigger. The others are fields of `TrainingInputs`."""
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class LabelledPassage:
-    """Labels are None where the text is not annotated for them."""
+    """Labels are None where the passage is not annotated for them."""
 
     passage: Passage
     origin: Origin
     events: tuple[Label, ...] | None
     entities: tuple[Label, ...] | None
-    reading: Features = field(init=False)
-    """By the backbone before any tuning."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    ontology: Ontology
+    """As the user wrote it."""
+    passages: list[LabelledPassage]
+    seeds: Mapping[str, Sequence[str]]
+    """By event type, the triggers to learn without an example."""
+
+
+def build_dataset(
+    inputs: TrainingInputs,
+    seeds: Mapping[str, Sequence[str]],
+    frames: Sequence[Example],
+    preprocessor: Preprocessor,
+) -> Dataset:
+    sources: dict[Origin, Sequence[Example]] = {
+        "example": inputs.examples,
+        "frame": frames,
+        "corpus": list(map(Example, inputs.corpus)),
+        "plain": list(map(Example, inputs.plain)),
+        "news": list(map(Example, inputs.news)),
+    }
+    passages = [
+        one for origin, some in sources.items() for one in labelled_passages(some, origin, preprocessor)
+    ]
+    return Dataset(inputs.ontology, list(map(_without_unused_prompts, passages)), seeds)
 
 
 def labelled_passages(
     examples: Sequence[Example], origin: Origin, preprocessor: Preprocessor
 ) -> list[LabelledPassage]:
-    """A text for each window. A labelled name is a candidate, whether or not the POS tags make it one."""
+    """One for each window. A labelled entity is a candidate, whether or not the POS tags make it one."""
     parts = [
         one.part(window.start, window.end) for one in examples for window in preprocessor.windows(one.text)
     ]
-    texts = []
+    labelled = []
     for part, passage in zip(parts, preprocessor.passages([part.text for part in parts]), strict=True):
-        events, entities = part.events, part.entities
-        missed = {(label.start, label.end) for label in entities or ()} - {name[:2] for name in passage.names}
-        added = [
-            Name(a, b, "noun_phrases" if passage.text[a:b].islower() else "proper_nouns")
-            for a, b in sorted(missed)
+        spans = {(label.start, label.end) for label in part.entities or ()}
+        missed = [
+            Candidate(a, b, "noun_phrases" if passage.text[a:b].islower() else "proper_nouns")
+            for a, b in sorted(spans - {candidate[:2] for candidate in passage.candidates})
         ]
-        texts.append(LabelledPassage(replace(passage, names=passage.names + added), origin, events, entities))
-    return [text for text in texts if len(text.passage.pieces.ids)]
+        passage = replace(passage, candidates=passage.candidates + missed)
+        labelled.append(LabelledPassage(passage, origin, part.events, part.entities))
+    return [one for one in labelled if len(one.passage.pieces.ids)]
 
 
-@dataclass(frozen=True)
-class Library:
-    """Hands out readings: remembered while the backbone is frozen, else made anew with their gradients."""
-
-    extractor: FeatureExtractor
-    frozen: bool
-
-    @torch.no_grad()
-    def read_once(
-        self, texts: Sequence[LabelledPassage], more_templates: Sequence[str], group: ProcessGroup
-    ) -> None:
-        def read(passages: Sequence[Passage]) -> list[Features]:
-            groups = self.extractor.groups(passages, more_templates)
-            return [reading for group in groups for reading in self.extractor.read(group, more_templates)]
-
-        for text, reading in zip(texts, group.shared(read, [text.passage for text in texts]), strict=True):
-            text.reading = reading
-
-    def readings(
-        self, texts: Sequence[LabelledPassage], part: Literal["events", "entities"]
-    ) -> list[Features]:
-        if self.frozen:
-            return [text.reading for text in texts]
-        passages = (text.passage for text in texts)
-        return self.extractor.read(
-            [replace(p, names=[]) if part == "events" else replace(p, words=[]) for p in passages]
-        )
+def _without_unused_prompts(one: LabelledPassage) -> LabelledPassage:
+    """No prompt is encoded whose answer no loss reads."""
+    passage = one.passage
+    if one.origin in ("example", "news") and one.events is None:
+        passage = replace(passage, words=[])
+    if one.origin in ("example", "frame") and one.entities is None:
+        passage = replace(passage, candidates=[])
+    return replace(one, passage=passage)

@@ -14,12 +14,12 @@ from clozetag.model.tagger import Tagger
 from clozetag.services.terminal import warn
 from clozetag.train.calibrate import calibrated
 from clozetag.train.inputs import TrainingInputs
-from clozetag.train.sampling import in_turn
+from clozetag.train.sampling import interleave
 from clozetag.train.settings import TrainSettings
 
 _COMPARED_SENTENCES, _SCORED_EXAMPLES = 60, 200
 # Mentions at a threshold flip under any rounding, so a few differences say nothing.
-_ALLOWED_SHARE, _ALLOWED_COUNT = 0.05, 4
+_ALLOWED_FRACTION, _ALLOWED_COUNT = 0.05, 4
 
 
 def finish(folder: Path, settings: TrainSettings, inputs: TrainingInputs) -> files.Card:
@@ -36,7 +36,7 @@ def finish(folder: Path, settings: TrainSettings, inputs: TrainingInputs) -> fil
         assert tagger.cloze
         config, card.plots = calibrated(tagger.cloze, inputs.dev, settings.precision)
         files.write_config(folder, config, card)
-        tagger = Tagger(tagger.cloze.decoding_by(config))
+        tagger = Tagger(tagger.cloze.with_config(config))
         dev = _scores(tagger, inputs.dev)
         card.scores["dev"] = _headlines(dev)
         if settings.precision:
@@ -53,11 +53,11 @@ def finish(folder: Path, settings: TrainSettings, inputs: TrainingInputs) -> fil
 def _agreement(fast: Tagger, exact: Tagger, inputs: TrainingInputs) -> tuple[float, bool]:
     """The F1 of one runtime's mentions against the other's, and whether that is good enough."""
     examples = (example.text for example in inputs.examples)
-    texts = list(islice(in_turn(examples, inputs.corpus, inputs.news), _COMPARED_SENTENCES))
+    texts = list(islice(interleave(examples, inputs.corpus, inputs.news), _COMPARED_SENTENCES))
     found, wanted = _mentions(fast.tag(texts)), _mentions(exact.tag(texts))
     differences = len(found ^ wanted)
     agreement = 1 - differences / max(len(found) + len(wanted), 1)
-    return agreement, agreement >= 1 - _ALLOWED_SHARE or differences <= _ALLOWED_COUNT
+    return agreement, agreement >= 1 - _ALLOWED_FRACTION or differences <= _ALLOWED_COUNT
 
 
 def _mentions(documents: Iterable[Document]) -> set[tuple[int, Label]]:

@@ -13,10 +13,10 @@ from clozetag.labels.examples import Example
 from clozetag.labels.ontology import Ontology, name_words
 from clozetag.text.languages import rules_of
 from clozetag.train.recipes import check_language
-from clozetag.train.sampling import first_words, holding
+from clozetag.train.sampling import containing, first_words
 from clozetag.train.settings import TrainSettings
 
-_SENTENCES_A_WORD = 5
+_SENTENCES_PER_WORD = 5
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,8 @@ def _sample(sentences: list[str], ontology: Ontology, words: int) -> list[str]:
         word for name, type_ in ontology.entities.items() for word in (*name_words(name), *type_.words[:1])
     ]
     translations = rules_of(ontology.language).words.translations
-    found = holding(
-        sentences, (translations.get(word, word) for word in wanted), _SENTENCES_A_WORD, ontology.language
+    found = containing(
+        sentences, (translations.get(word, word) for word in wanted), _SENTENCES_PER_WORD, ontology.language
     )
     return list(first_words(chain(first_words(found, words // 4), sentences), words))
 

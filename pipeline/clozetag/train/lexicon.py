@@ -1,4 +1,4 @@
-"""The backbone's whole words, and which of them are kin."""
+"""The backbone's whole words, with their forms and their neighbours by embedding."""
 
 from collections.abc import Sequence
 
@@ -7,10 +7,10 @@ import torch
 from clozetag.model.encoder.vocabulary import Vocabulary
 from clozetag.model.encoder.whitening import Whitening
 from clozetag.text.languages import rules_of
-from clozetag.text.word_forms import stem
+from clozetag.text.word_forms import WordForms, stem
 
 # Cosines of whitened embeddings. The first keeps "care" from being a form of "car".
-_LEAST_FOR_FORM, _LEAST_FOR_NEIGHBOUR = 0.3, 0.4
+_MIN_FORM_COSINE, _MIN_NEIGHBOUR_COSINE = 0.3, 0.4
 _NEIGHBOURS = 8
 
 
@@ -26,32 +26,29 @@ class Lexicon:
         self._whitening = Whitening(1, vocabulary.shape.width)
         self._whitening.fit(vocabulary.word_vectors(self.words)[:, None])
         self._table = self._vectors(self.words)
-        self._by_stem: dict[str, list[str]] = {}
-        for word in self.words:
-            self._by_stem.setdefault(self.stem(word), []).append(word)
+        self._forms = WordForms(self.words, language)
 
     def stem(self, word: str) -> str:
         return stem(word, self.language.code)
 
     def is_verb(self, word: str) -> bool:
-        endings = tuple(self.language.words.verb_endings)
-        return any(form.endswith(endings) for form in self.forms(word))
+        return any(map(self._forms.is_verb_form, self.forms(word)))
 
     def forms(self, word: str) -> list[str]:
         """The word, then its inflections and the nouns made from it."""
-        kin = [other for other in self._by_stem.get(self.stem(word), ()) if other != word]
-        kin += [other for other in self.language.words.kin(word) if other not in kin]
-        cosines = (self._vectors(kin) @ self._vectors([word])[0]).tolist()
+        related = [other for other in self._forms(word) if other != word]
+        related += [other for other in self.language.words.derivations(word) if other not in related]
+        cosines = (self._vectors(related) @ self._vectors([word])[0]).tolist()
         return [
             word,
-            *(other for other, cosine in zip(kin, cosines, strict=True) if cosine >= _LEAST_FOR_FORM),
+            *(other for other, cosine in zip(related, cosines, strict=True) if cosine >= _MIN_FORM_COSINE),
         ]
 
     def neighbours(self, words: Sequence[str]) -> list[str]:
         """Words of other stems whose embeddings are nearest to these words' mean."""
         centre = torch.nn.functional.normalize(self._vectors(words).mean(dim=0), dim=0)
         cosines, indices = (self._table @ centre).topk(min(len(self._table), len(words) + 3 * _NEIGHBOURS))
-        near = [self.words[n] for n in indices[cosines >= _LEAST_FOR_NEIGHBOUR].tolist()]
+        near = [self.words[n] for n in indices[cosines >= _MIN_NEIGHBOUR_COSINE].tolist()]
         return [word for word in near if self.stem(word) not in map(self.stem, words)][:_NEIGHBOURS]
 
     def _vectors(self, words: Sequence[str]) -> torch.Tensor:

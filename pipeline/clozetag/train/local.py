@@ -7,10 +7,16 @@ from clozetag.model.folder import Card
 from clozetag.model.starter import DATA
 from clozetag.services.terminal import err
 from clozetag.train.finish import finish
-from clozetag.train.fit import fit
-from clozetag.train.inputs import load_inputs
+from clozetag.train.fit import FittedModel, fit_cloze
+from clozetag.train.hybrid.fit import fit_hybrid
+from clozetag.train.inputs import TrainingInputs, load_inputs
 from clozetag.train.process_group import ProcessGroup
 from clozetag.train.settings import TrainSettings
+
+
+def fit(settings: TrainSettings, inputs: TrainingInputs, group: ProcessGroup) -> FittedModel:
+    """What every worker runs, with or without Ray."""
+    return (fit_hybrid if settings.hybrid.method else fit_cloze)(settings, inputs, group)
 
 
 def train_in_process(settings: TrainSettings) -> Card:

@@ -12,7 +12,7 @@ R = TypeVar("R")
 
 
 class ProcessGroup:
-    """One worker, with no checkpoints. Ray Train's group overrides this."""
+    """One worker, with no checkpoints. `RayProcessGroup` overrides this."""
 
     rank = 0
     size = 1
@@ -20,22 +20,22 @@ class ProcessGroup:
     def __init__(self, device: torch.device) -> None:
         self.device = device
 
-    def shared(self, work: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> list[R]:
-        """`work(items)` on every worker, with each doing a share of it."""
+    def map(self, work: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> list[R]:
+        """`work(items)` on every worker, with each doing a part of it."""
         return work(items)
 
-    def parallel(self, module: nn.Module) -> nn.Module:
+    def data_parallel(self, module: nn.Module) -> nn.Module:
         """The module, with its gradients averaged over the workers."""
         return module
 
-    def save(self, state: dict[str, Any]) -> None:
+    def save_checkpoint(self, state: dict[str, Any]) -> None:
         """Every worker calls this at the same round."""
 
-    def saved(self) -> dict[str, Any] | None:
+    def load_checkpoint(self) -> dict[str, Any] | None:
         return None
 
 
-Work = Callable[[ProcessGroup], Callable[[Path], object]]
+TrainFunction = Callable[[ProcessGroup], Callable[[Path], object]]
 """What every worker runs. It returns what writes the fitted model into a folder."""
 
 

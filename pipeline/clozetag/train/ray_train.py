@@ -17,12 +17,12 @@ from clozetag.errors import ClozetagError, UsageError
 from clozetag.services import storage
 from clozetag.services.cluster.gpus import gpu_label_selector, usable_nodes
 from clozetag.services.cluster.torch_backend import torch_config
-from clozetag.train.process_group import ProcessGroup, Work, WorkerConfig
+from clozetag.train.process_group import ProcessGroup, TrainFunction, WorkerConfig
 
 T = TypeVar("T")
 R = TypeVar("R")
 _STATE = "state.pt"
-_MOST_THREADS = 16  # The batches are too small for more.
+_MAX_THREADS = 16  # The batches are too small for more.
 
 
 class RayProcessGroup(ProcessGroup):
@@ -31,24 +31,22 @@ class RayProcessGroup(ProcessGroup):
         context = ray.train.get_context()
         self.rank, self.size = context.get_world_rank(), context.get_world_size()
 
-    def shared(self, work: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> list[R]:
+    def map(self, work: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> list[R]:
         if self.size == 1:
             return work(items)
-        shares: list[Any] = [None] * self.size
-        distributed.all_gather_object(
-            shares, _moved(work(items[self.rank :: self.size]), torch.device("cpu"))
-        )
-        return _moved([shares[n % self.size][n // self.size] for n in range(len(items))], self.device)
+        parts: list[Any] = [None] * self.size
+        distributed.all_gather_object(parts, _moved(work(items[self.rank :: self.size]), torch.device("cpu")))
+        return _moved([parts[n % self.size][n // self.size] for n in range(len(items))], self.device)
 
-    def parallel(self, module: nn.Module) -> nn.Module:
-        # Each task leaves the others' weights unused, and every worker has computed the same buffers.
+    def data_parallel(self, module: nn.Module) -> nn.Module:
+        # Each objective leaves the others' weights unused, and every worker has computed the same buffers.
         options = {"find_unused_parameters": True, "broadcast_buffers": False}
         return ray.train.torch.prepare_model(module, parallel_strategy_kwargs=options)
 
-    def save(self, state: dict[str, Any]) -> None:
+    def save_checkpoint(self, state: dict[str, Any]) -> None:
         self.report(lambda folder: torch.save(state, folder / _STATE), {"rounds": state["rounds"]})
 
-    def saved(self) -> dict[str, Any] | None:
+    def load_checkpoint(self) -> dict[str, Any] | None:
         if (checkpoint := ray.train.get_checkpoint()) is None:
             return None
         with checkpoint.as_directory() as folder:
@@ -75,8 +73,8 @@ def _moved(value: Any, device: torch.device) -> Any:
 
 
 @dataclass(frozen=True)
-class _Work:
-    work: Work
+class _WorkerLoop:
+    work: TrainFunction
     threads: int
 
     def __call__(self) -> None:
@@ -97,13 +95,15 @@ class _S3Handler(FSSpecHandler):
         """S3 has no folders. s3fs would try to create the bucket, which a policy for a prefix hides."""
 
 
-def fit_on_ray(work: Work, worker_config: WorkerConfig, checkpoints: str, name: str, folder: Path) -> None:
+def fit_on_ray(
+    work: TrainFunction, worker_config: WorkerConfig, checkpoints: str, name: str, folder: Path
+) -> None:
     """Writes the fitted model into `folder`. A run of this `name` under `checkpoints` is resumed."""
     scaling, threads = _scaling(worker_config)
     filesystem, path = storage.filesystem(checkpoints)
     handler = _S3Handler if storage.scheme(checkpoints) == "s3" else FSSpecHandler
     remote = None if storage.scheme(checkpoints) == "file" else PyFileSystem(handler(filesystem))
-    on_worker = _Work(work, threads)
+    on_worker = _WorkerLoop(work, threads)
     trainer = ray.train.torch.TorchTrainer(
         lambda: on_worker(),
         torch_config=torch_config(),
@@ -140,6 +140,6 @@ def _scaling(worker_config: WorkerConfig) -> tuple[ray.train.ScalingConfig, int]
     # The most cores that each worker can have, given that a worker lives on one node.
     threads = next((n for n in range(max(cpus), 0, -1) if sum(count // n for count in cpus) >= workers), 0)
     # With fewer cores than workers they share them, rather than wait for ever.
-    claim = min(threads, _MOST_THREADS) or (0.5 / workers if sum(cpus) else 1)
+    claim = min(threads, _MAX_THREADS) or (0.5 / workers if sum(cpus) else 1)
     scaling = ray.train.ScalingConfig(num_workers=workers, resources_per_worker={"CPU": claim})
     return scaling, max(int(claim), 1)

@@ -9,11 +9,11 @@ from pathlib import Path
 from clozetag.errors import UsageError
 from clozetag.services.cluster.session import ray_session
 from clozetag.train.checkpoints import checkpoints_url, remove_checkpoints
-from clozetag.train.process_group import Work, WorkerConfig
+from clozetag.train.process_group import TrainFunction, WorkerConfig
 
 
 def fit_resumably(
-    work: Work, depends_on: str, worker_config: WorkerConfig, output: str, folder: Path
+    work: TrainFunction, depends_on: str, worker_config: WorkerConfig, output: str, folder: Path
 ) -> None:
     """Writes the fitted model into `folder`, and keeps checkpoints beside `output`."""
     from clozetag.train.ray_train import fit_on_ray

@@ -19,8 +19,8 @@ from clozetag.services.terminal import working
 from clozetag.services.tracking.runs import Run, tracked_run
 from clozetag.train.checkpoints import leased_output, remove_checkpoints
 from clozetag.train.finish import finish
-from clozetag.train.fit import fit
 from clozetag.train.inputs import TrainingInputs, load_inputs
+from clozetag.train.local import fit
 from clozetag.train.process_group import ProcessGroup, WorkerConfig
 from clozetag.train.publish import check_target, publish
 from clozetag.train.resume import fit_resumably

@@ -8,8 +8,8 @@ from clozetag.labels.checks.corpus import LETTERS
 from clozetag.text.word_forms import stem
 
 
-def holding(sentences: Iterable[str], words: Iterable[str], most: int, language: str) -> Iterator[str]:
-    """Up to `most` sentences with a form of each word, the words in turn. A phrase is its longest word."""
+def containing(sentences: Iterable[str], words: Iterable[str], limit: int, language: str) -> Iterator[str]:
+    """Up to `limit` sentences with a form of each word, the words in turn. A phrase is its longest word."""
     stem_of = partial(stem, language=language)
     found: dict[str, list[str]] = {
         stem_of(max(LETTERS.findall(word) or [word], key=len)): [] for word in words
@@ -20,12 +20,12 @@ def holding(sentences: Iterable[str], words: Iterable[str], most: int, language:
             break
         for key in wanted.intersection(map(stem_of, LETTERS.findall(sentence))):
             found[key].append(sentence)
-            if len(found[key]) == most:
+            if len(found[key]) == limit:
                 wanted.remove(key)
-    return in_turn(*found.values())
+    return interleave(*found.values())
 
 
-def in_turn(*sources: Iterable[str]) -> Iterator[str]:
+def interleave(*sources: Iterable[str]) -> Iterator[str]:
     """The first sentence of each, then the second of each, and so on."""
     return filter(None, chain.from_iterable(zip_longest(*sources)))
 

@@ -27,7 +27,7 @@ class FitSettings(Settings):
     tuned_layers: NonNegativeInt | Literal["all"] = 0
     """How many of the backbone's top layers learn. With 0 the heads alone do, from one pass over the text."""
     rounds: NonNegativeInt = 200
-    """The least number of rounds. A round is one batch of each task."""
+    """The least number of rounds. A round is one batch of each objective."""
     epochs: NonNegativeInt = 10
     """The least number of passes over the examples."""
     batch_size: PositiveInt = 32

@@ -90,7 +90,7 @@ def test_special_tokens_and_blanks_in_a_text_are_text(backbone):
     words, hostile = backbone.vocabulary, "<mask> </s> <s> [MASK] [TOKEN] {name}"
     special = {words.shape.mask, words.shape.opening, words.shape.closing}
     assert not special & set(words.split(hostile).ids.tolist())
-    prompt = words.prompt("A [MASK] like [TOKEN].", hostile)
+    prompt = words.prompt("A [MASK] like [TOKEN].", hostile, 24)
     assert [index for index, piece in enumerate(prompt.ids) if piece in special] == [prompt.mask]
 
 

@@ -6,7 +6,7 @@ from clozetag.text import pos_network
 from clozetag.text.pos import PosTagger
 from clozetag.text.pos_model import copy_pos_model, pos_model_folder
 from clozetag.text.word_forms import stem
-from clozetag.train.entities.classes import own_words, share_out, usual_kinds
+from clozetag.train.entities.classes import assign_classes, own_words, usual_kinds
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +73,7 @@ def test_a_types_name_may_be_english_or_german(name, word):
 
 
 def test_a_type_takes_its_classes_over():
-    words, none = share_out({"place": ("Ort",)}, lambda _: True, "de")
+    words, none = assign_classes({"place": ("Ort",)}, lambda _: True, "de")
     assert "Stadt" in words["place"] and "Politiker" in none
     assert usual_kinds("Datum", "de") == ("dates",) and usual_kinds("Datum", "en") != ("dates",)
 

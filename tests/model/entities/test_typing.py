@@ -14,8 +14,8 @@ from clozetag.model.encoder.packs import Batch, pack
 from clozetag.model.entities.settings import EntitySettings
 from clozetag.model.entities.templates import TEMPLATES
 from clozetag.model.folder import read_config
-from clozetag.train.fit import fit
 from clozetag.train.inputs import load_inputs
+from clozetag.train.local import fit
 from clozetag.train.process_group import ProcessGroup
 from clozetag.train.settings import TrainSettings
 from fake_cuda import CUDA, fake_cuda

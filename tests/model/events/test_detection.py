@@ -1,6 +1,7 @@
 """Whole models: the paper's cloze against transformers itself, and the sentences that need two stages."""
 
 import json
+from functools import partial
 
 import pytest
 import torch
@@ -100,7 +101,9 @@ def test_the_localizer_reads_the_filled_prompt_and_the_types_knowledge(
         f" {text} This text describes a the event.{knowledge}"
     )
     wanted = AutoModelForMaskedLM.from_pretrained(tiny_backbone).base_model(torch.tensor([ids]))[0][0, 1:3]
-    [found] = tagger.cloze.network.extractor.second_pass(tagger.cloze.preprocessor.passages([text]), [(0, 0)])
+    network = tagger.cloze.network
+    second_pass = partial(network.extractor.second_pass, tagger.cloze.preprocessor.passages([text]))
+    [found], _ = network.heads.events.localizer_inputs(None, [(0, 0)], second_pass)
     torch.testing.assert_close(found, wanted, atol=1e-4, rtol=0)
 
 

@@ -12,13 +12,13 @@ from clozetag.train.events.losses import LOSSES
 from clozetag.train.events.verbalizers import reciprocal_rank_scores
 
 
-def minus_log_share(logit, among):
+def minus_log_softmax(logit, among):
     return -math.log(math.exp(logit) / sum(map(math.exp, among)))
 
 
 def threshold(null, present, absent):
-    positive = mean(minus_log_share(logit, [null, logit]) for logit in present) if present else 0  # (2)
-    return positive + minus_log_share(null, [null, *absent])  # (3), (4)
+    positive = mean(minus_log_softmax(logit, [null, logit]) for logit in present) if present else 0  # (2)
+    return positive + minus_log_softmax(null, [null, *absent])  # (3), (4)
 
 
 def margin(null, present, absent):
@@ -26,8 +26,8 @@ def margin(null, present, absent):
 
 
 def cross_entropy(null, present, absent):
-    yes = [minus_log_share(logit, [null, logit]) for logit in present]
-    return mean(yes + [minus_log_share(null, [null, logit]) for logit in absent])
+    yes = [minus_log_softmax(logit, [null, logit]) for logit in present]
+    return mean(yes + [minus_log_softmax(null, [null, logit]) for logit in absent])
 
 
 @pytest.mark.parametrize("expected", [threshold, margin, cross_entropy])
@@ -76,9 +76,9 @@ COMBINED = {
     "mean": lambda logits, _: mean(logits),
     "max": lambda logits, _: max(logits),
     "logsumexp": lambda logits, _: math.log(sum(map(math.exp, logits))),
-    "weighted": lambda logits, shares: (
-        sum(math.exp(share) * logit for share, logit in zip(shares, logits, strict=True))
-        / sum(map(math.exp, shares))
+    "weighted": lambda logits, weights: (
+        sum(math.exp(weight) * logit for weight, logit in zip(weights, logits, strict=True))
+        / sum(map(math.exp, weights))
     ),
 }
 
@@ -87,11 +87,11 @@ COMBINED = {
 def test_a_types_verbalizers_combine(combine):
     torch.manual_seed(0)
     verbalizer = Verbalizer([["none"], ["buy", "order", "purchase"], ["fire", "sack"]], 4, combine)
-    weight, bias, shares, masks = torch.randn(6, 4), torch.randn(6), torch.randn(6), torch.randn(3, 4)
-    verbalizer.start_from(weight, bias)
+    weight, bias, weights, masks = torch.randn(6, 4), torch.randn(6), torch.randn(6), torch.randn(3, 4)
+    verbalizer.initialize(weight, bias)
     if combine == "weighted":
-        verbalizer.shares.data.copy_(shares)
+        verbalizer.word_weights.data.copy_(weights)
     for mask, found in zip(masks, verbalizer(masks), strict=True):
         logits = [float(mask @ row + offset) for row, offset in zip(weight, bias, strict=True)]
-        wanted = [COMBINED[combine](logits[a:b], shares[a:b].tolist()) for a, b in [(0, 1), (1, 4), (4, 6)]]
+        wanted = [COMBINED[combine](logits[a:b], weights[a:b].tolist()) for a, b in [(0, 1), (1, 4), (4, 6)]]
         assert found.tolist() == pytest.approx(wanted, abs=1e-5)

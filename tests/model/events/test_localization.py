@@ -7,6 +7,7 @@ from itertools import pairwise, product
 import pytest
 import torch
 
+from clozetag.model.constants import EventConstants
 from clozetag.model.events.ablations import QaLocalizer, SpanLocalizer
 from clozetag.model.events.localization import CrfLocalizer
 
@@ -26,7 +27,7 @@ def sentences(*lengths):
 
 def crf(attention, seed):
     torch.manual_seed(seed)
-    localizer = CrfLocalizer(WIDTH, WIDTH if attention else None)
+    localizer = CrfLocalizer(WIDTH, WIDTH if attention else None, EventConstants())
     for weights in localizer.crf.parameters():
         weights += torch.randn_like(weights)
     return localizer
@@ -36,7 +37,7 @@ def emissions(localizer, states):
     """Equations 7 and 8, a word at a time."""
     rows = []
     for own in states:
-        row = localizer.own.weight @ own + localizer.own.bias
+        row = localizer.linear.weight @ own + localizer.linear.bias
         if attention := localizer.attention:
             query = attention.query.weight @ own
             pulls = [math.exp(query @ (attention.key.weight @ other) / math.sqrt(WIDTH)) for other in states]
@@ -130,7 +131,12 @@ def test_the_span_classifier_judges_each_span_of_up_to_five_words(length):
         for b, y in enumerate(lasts)
         if 0 <= b - a < 5
     }
-    assert localizer.decode(states, hints) == [[span for span, share in likely.items() if share > 0.5]]
+    assert localizer.decode(states, hints) == [
+        [span for span, probability in likely.items() if probability > 0.5]
+    ]
     for triggers in ([], [(0, 1), (length - 1, length)]):
-        wanted = -sum(math.log(share if span in triggers else 1 - share) for span, share in likely.items())
+        wanted = -sum(
+            math.log(probability if span in triggers else 1 - probability)
+            for span, probability in likely.items()
+        )
         assert localizer.loss(states, hints, [triggers]).item() == pytest.approx(wanted, rel=1e-4)

@@ -15,10 +15,12 @@ from seqeval.metrics.sequence_labeling import get_entities
 from clozetag import Tagger
 from clozetag.errors import UsageError
 from clozetag.labels.bio import Tag, spelled
-from clozetag.model.entities.predictions import Prediction, Trial, best_threshold, merged
+from clozetag.model.entities.predictions import Prediction
 from clozetag.model.folder import read_config
+from clozetag.model.hybrid.network import merge
 from clozetag.model.hybrid.structshot import StructShot, abstract_transitions
 from clozetag.model.hybrid.token_tagger import TokenTagger
+from clozetag.train.hybrid.fit import ScoredPassage, tune_threshold
 from clozetag.train.settings import HybridSettings
 from models import write_model
 
@@ -67,7 +69,7 @@ def found(tagger, texts=TEXTS):
 def with_threshold(model, threshold):
     config = read_config(model)
     hybrid = config.hybrid.model_copy(update={"threshold": threshold})
-    return Tagger(Tagger.load(model).cloze.decoding_by(config.model_copy(update={"hybrid": hybrid})))
+    return Tagger(Tagger.load(model).cloze.with_config(config.model_copy(update={"hybrid": hybrid})))
 
 
 def test_tags_spell_what_seqeval_reads():
@@ -119,8 +121,8 @@ def test_the_threshold_is_the_lowest_with_the_best_f1():
     cloze = [Prediction(0, 4, 0, 1.0, 0.9), Prediction(5, 9, 0, 1.0, 0.5), Prediction(10, 14, 0, 1.0, 0.3)]
     tagged = [Prediction(0, 2, 1, 9.0), Prediction(10, 14, 1, 9.0), Prediction(20, 24, 1, 9.0)]
     right = {(0, 4, 0), (5, 9, 0), (10, 14, 1), (20, 24, 1)}
-    assert best_threshold([Trial(cloze, tagged, right)]) == 0.3
-    assert {guess[:3] for guess in merged(cloze, tagged, 0.3)} == right
+    assert tune_threshold([ScoredPassage(cloze, tagged, right)]) == 0.3
+    assert {one[:3] for one in merge(cloze, tagged, 0.3)} == right
 
 
 @pytest.mark.parametrize("method", ["fine_tuning", "agg", "structshot"])
@@ -144,8 +146,8 @@ def test_the_default_recipe_tunes_on_examples_that_a_trial_left_out(tiny_backbon
 
 
 def test_a_text_longer_than_the_classifier_reads_keeps_every_word(classifier):
-    (worded,) = TokenTagger(classifier)(["train " * 1200])
-    assert len(worded.words) == len(worded.logits) == 1200
+    (output,) = TokenTagger(classifier)(["train " * 1200])
+    assert len(output.words) == len(output.logits) == 1200
 
 
 def test_transitions_are_counted_in_the_abstract_and_shared_evenly():

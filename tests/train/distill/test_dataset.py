@@ -4,7 +4,7 @@ from clozetag.document import Document
 from clozetag.model.encoder.backbone import Backbone
 from clozetag.model.folder import read_config
 from clozetag.model.starter import DATA
-from clozetag.model.student.model import StudentConfig
+from clozetag.model.student.config import StudentConfig
 from clozetag.model.student.network import SIZES
 from clozetag.train.distill.augment import Augmenter
 from clozetag.train.distill.dataset import build_dataset

@@ -9,9 +9,10 @@ from clozetag.labels.ontology import EventType, Ontology
 from clozetag.model.encoder.backbone import Backbone
 from clozetag.model.starter import DATA
 from clozetag.model.student import model as student
-from clozetag.model.student.model import Student, StudentConfig
+from clozetag.model.student.config import StudentConfig
+from clozetag.model.student.model import Student
 from clozetag.model.student.network import Size
-from clozetag.model.student.word_features import WordFeatures, narrowed
+from clozetag.model.student.word_features import WordFeatures, reduce_embeddings
 from clozetag.train.distill.dataset import build_dataset
 
 SENTENCES = (DATA / "corpus.txt").read_text().splitlines()
@@ -32,7 +33,10 @@ def model(backbone):
     network, vocabulary = CONFIG.new_network(), backbone.vocabulary
     network.output.bias.data.zero_()
     return Student(
-        CONFIG, WordFeatures(vocabulary.tokenizer, narrowed(vocabulary.embeddings, 16)), network, "fp32"
+        CONFIG,
+        WordFeatures(vocabulary.tokenizer, reduce_embeddings(vocabulary.embeddings, 16), CONFIG.constants),
+        network,
+        "fp32",
     )
 
 
@@ -48,11 +52,11 @@ def test_a_word_sees_its_whole_reach_and_no_other_sentence(model, words_at_once,
     assert scores(model.documents(SENTENCES[:20])) == pytest.approx(alone, abs=1e-5)
 
 
-def test_the_teachers_doubts_are_taught_but_are_no_labels_to_agree_with(backbone):
+def test_the_teachers_near_misses_are_taught_but_are_no_labels_to_agree_with(backbone):
     def teacher(texts):
         mentions = [Mention("strike", "", 0, 1, 0.59), Mention("strike", "", 1, 2, 0.6)]
         return [Document(text, [(0, len(text))], mentions, []) for text in texts]
 
-    lessons = build_dataset(teacher, backbone, CONFIG, SENTENCES, [], words=1000, seed=0)
-    assert {one.events for one in lessons.held_back} == {(Label("strike", 1, 2),)}
-    assert {len(one.events) for one in lessons.corpus} == {2}
+    dataset = build_dataset(teacher, backbone, CONFIG, SENTENCES, [], words=1000, seed=0)
+    assert {one.events for one in dataset.held_back} == {(Label("strike", 1, 2),)}
+    assert {len(one.events) for one in dataset.corpus} == {2}

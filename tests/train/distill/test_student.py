@@ -8,12 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clozetag import Tagger
+from clozetag.model.constants import StudentConstants
 from clozetag.model.starter import DATA
 from clozetag.model.student import model
 from clozetag.model.student.decoding import Marked, decode
 from clozetag.model.student.network import Logits
 from clozetag.model.student.scores import lowered, probability_of, score_of
-from clozetag.model.student.stream import ATTACHED, FIRST, SPACED, Stream
+from clozetag.model.student.stream import ATTACHED, FIRST, SPACED, WordStream
 from clozetag.text.words import word_spans
 
 SENTENCES = [json.loads(line)["text"] for line in (DATA / "examples.jsonl").read_text().splitlines()]
@@ -50,14 +51,14 @@ def spans(document):
 @QUICK
 @given(st.lists(TEXTS, max_size=4))
 def test_a_stream_has_each_sentences_own_words(sentences):
-    stream = Stream.of(sentences)
+    stream = WordStream.of(sentences)
     expected = [(n, *span) for n, sentence in enumerate(sentences) for span in word_spans(sentence)]
     assert list(zip(stream.sentences, stream.starts, stream.ends, strict=True)) == expected
     assert stream.words == [sentences[n][start:end] for n, start, end in expected]
 
 
 def test_spacing():
-    assert Stream.of(["Ana's dog", "!"]).spacing.tolist() == [FIRST, ATTACHED, SPACED, FIRST]
+    assert WordStream.of(["Ana's dog", "!"]).spacing.tolist() == [FIRST, ATTACHED, SPACED, FIRST]
 
 
 @QUICK
@@ -87,11 +88,12 @@ def test_decoding_against_a_loop(words, data):
 
 
 def test_a_half_share_is_the_threshold():
-    assert probability_of(0.8, 0.8) == pytest.approx(0.5)
-    assert score_of(probability_of(0.9, 0.3), 0.3) == pytest.approx(0.9)
-    assert (lowered(0), probability_of(0.2, 0)) == (0, pytest.approx(1))
-    assert score_of(0.99, 0) == 0.99
-    assert probability_of(lowered(0.45), 0.45) < 0.05
+    constants = StudentConstants()
+    assert probability_of(0.8, 0.8, constants) == pytest.approx(0.5)
+    assert score_of(probability_of(0.9, 0.3, constants), 0.3, constants) == pytest.approx(0.9)
+    assert (lowered(0), probability_of(0.2, 0, constants)) == (0, pytest.approx(1))
+    assert score_of(0.99, 0, constants) == 0.99
+    assert probability_of(lowered(0.45), 0.45, constants) < 0.05
 
 
 @QUICK

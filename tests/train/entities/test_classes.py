@@ -2,7 +2,7 @@ import pytest
 
 from clozetag.labels.ontology import EntityType
 from clozetag.text.terms import Terms
-from clozetag.train.entities.classes import own_words, share_out, usual_kinds
+from clozetag.train.entities.classes import assign_classes, own_words, usual_kinds
 
 
 def words_of(*names):
@@ -32,7 +32,7 @@ def test_names_that_end_alike_keep_their_other_words():
 
 
 def test_the_narrower_type_takes_a_class_and_the_rest_means_none():
-    words, none = share_out(words_of("person", "politician", "drug"), lambda word: True, "en")
+    words, none = assign_classes(words_of("person", "politician", "drug"), lambda word: True, "en")
     assert "senator" in words["politician"] and "poet" in words["person"] and "city" in none
     assert words["drug"] == ["drug"]
     everything = [*none, *(word for some in words.values() for word in some)]

@@ -8,7 +8,7 @@ from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import UsageError
 from clozetag.labels.checks import labels, types
 from clozetag.labels.checks.findings import Finding, error_lines, warning_lines
-from clozetag.labels.checks.forms import Kin
+from clozetag.labels.checks.forms import CorpusForms
 from clozetag.labels.checks.inputs import Inputs
 from clozetag.labels.checks.suggestions import Suggestion, suggestions
 from clozetag.labels.examples import SECTIONS
@@ -45,12 +45,12 @@ def check(
         check_settings(inputs.ontology)
     except UsageError as error:
         inputs.errors.append(inputs.in_ontology("settings", str(error), "language"))
-    kin, counts = Kin(inputs.corpus, inputs.ontology.language), types.mention_counts(inputs)
+    corpus_forms, counts = CorpusForms(inputs.corpus, inputs.ontology.language), types.mention_counts(inputs)
     events, entities = ({name: counts[s, name] for name in getattr(inputs.ontology, s)} for s in SECTIONS)
     return Checked(
         errors=inputs.errors,
-        warnings=_warnings(inputs, kin),
-        suggestions=suggestions(inputs, kin),
+        warnings=_warnings(inputs, corpus_forms),
+        suggestions=suggestions(inputs, corpus_forms),
         language=inputs.ontology.language,
         events=events,
         entities=entities,
@@ -74,21 +74,21 @@ def check_for_training(
     if inputs.errors:
         raise UsageError("\n".join(error_lines(inputs.errors)))
     if warn:
-        for line in warning_lines(_warnings(inputs, Kin(inputs.corpus, inputs.ontology.language))):
+        for line in warning_lines(_warnings(inputs, CorpusForms(inputs.corpus, inputs.ontology.language))):
             terminal.warn(redact(line))
     return inputs
 
 
-def _warnings(inputs: Inputs, kin: Kin) -> list[Finding]:
+def _warnings(inputs: Inputs, corpus_forms: CorpusForms) -> list[Finding]:
     has_types = any(inputs.types())  # Else the ontology could not be read, nor its language.
     foreign = list(types.other_language(inputs, of_corpus=True)) if has_types else []
     found = [
         *foreign,
         *(types.other_language(inputs, of_corpus=False) if has_types else ()),
-        *types.shared_words(inputs, kin),
+        *types.shared_words(inputs, corpus_forms),
         *types.odd_types(inputs),
         *types.few_examples(inputs),
-        *(() if foreign else types.absent_words(inputs, kin)),
+        *(() if foreign else types.absent_words(inputs, corpus_forms)),
     ]
     for read in (inputs.examples, inputs.dev):
         for look in (labels.duplicates, labels.doubtful_labels, labels.missed_names, labels.unannotated):

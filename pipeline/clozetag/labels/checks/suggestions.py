@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, takewhile
 
-from clozetag.labels.checks.forms import Kin
+from clozetag.labels.checks.forms import CorpusForms
 from clozetag.labels.checks.inputs import Inputs
 from clozetag.labels.checks.types import given_words
 from clozetag.labels.ontology import name_words
 from clozetag.text.terms import Terms
+from clozetag.text.word_forms import singular
 
 _MOST = 6
 _SEARCHED_SENTENCES = 100_000
@@ -33,12 +34,16 @@ class Suggestion:
     """With how often each was seen."""
 
 
-def suggestions(inputs: Inputs, kin: Kin) -> list[Suggestion]:
+def suggestions(inputs: Inputs, corpus_forms: CorpusForms) -> list[Suggestion]:
     """No word is suggested that any type of the section has already."""
     found: list[Suggestion] = []
-    for section, name, key, source, counts in chain(_for_events(inputs, kin), _for_entities(inputs, kin)):
+    for section, name, key, source, counts in chain(
+        _for_events(inputs, corpus_forms), _for_entities(inputs, corpus_forms)
+    ):
         types = getattr(inputs.ontology, section)
-        taken = {word.lower() for type_ in types.values() for word in given_words(type_)} | kin.small_words
+        taken = {
+            word.lower() for type_ in types.values() for word in given_words(type_)
+        } | corpus_forms.stop_words
         taken.update(word for one in found if one.section == section for word in one.words)
         if words := [(word, count) for word, count in counts.most_common() if word not in taken]:
             found.append(Suggestion(section, name, key, source, dict(words[:_MOST])))
@@ -48,7 +53,7 @@ def suggestions(inputs: Inputs, kin: Kin) -> list[Suggestion]:
 _Counted = tuple[str, str, str, str, Counter[str]]
 
 
-def _for_events(inputs: Inputs, kin: Kin) -> Iterator[_Counted]:
+def _for_events(inputs: Inputs, corpus_forms: CorpusForms) -> Iterator[_Counted]:
     """Triggers make good verbalizers, and the corpus's other forms of both make keywords."""
     triggers: dict[str, Counter[str]] = {name: Counter() for name in inputs.ontology.events}
     for one in inputs.examples.examples:
@@ -59,17 +64,17 @@ def _for_events(inputs: Inputs, kin: Kin) -> Iterator[_Counted]:
         single = Counter({word: count for word, count in triggers[name].items() if " " not in word})
         yield "events", name, "words", "examples", single
         known = (*(given_words(type_) or name_words(name)[-1:]), *triggers[name])
-        forms = {form for word in known for form in kin.verb_forms(word)} - set(triggers[name])
+        verbs = {form for word in known for form in corpus_forms.verb_forms(word)} - set(triggers[name])
         yield (
             "events",
             name,
             "keywords",
             "corpus",
-            Counter({f: inputs.corpus.words[f] for f in sorted(forms)}),
+            Counter({f: inputs.corpus.words[f] for f in sorted(verbs)}),
         )
 
 
-def _for_entities(inputs: Inputs, kin: Kin) -> Iterator[_Counted]:
+def _for_entities(inputs: Inputs, corpus_forms: CorpusForms) -> Iterator[_Counted]:
     """What the examples and the corpus call a type's known names."""
     names = {name: list(type_.terms) for name, type_ in inputs.ontology.entities.items()}
     for one in inputs.examples.examples:
@@ -87,33 +92,34 @@ def _for_entities(inputs: Inputs, kin: Kin) -> Iterator[_Counted]:
     for source, sentences in sources.items():
         for sentence in filter(_CUE.search, sentences):
             for (start, end), index in terms.find(sentence):
-                if word := _class_word(sentence, start, end, kin):
+                if word := _class_word(sentence, start, end, corpus_forms):
                     classes[types[index], source][word] += 1
     for (name, source), counts in classes.items():
-        own = {tuple(kin.stems(word)) for word in name_words(name)}
+        own = {tuple(corpus_forms.stems(word)) for word in name_words(name)}
         least = 1 if len(sources[source]) <= _FEW_SENTENCES else 2  # In much text, one match is chance.
-        new = {word: n for word, n in counts.items() if n >= least and tuple(kin.stems(word)) not in own}
+        new = {
+            word: n for word, n in counts.items() if n >= least and tuple(corpus_forms.stems(word)) not in own
+        }
         yield "entities", name, "words", source, Counter(new)
 
 
-def _class_word(sentence: str, start: int, end: int, kin: Kin) -> str | None:
+def _class_word(sentence: str, start: int, end: int, corpus_forms: CorpusForms) -> str | None:
     before = sentence[max(start - 50, 0) : start]
     if found := _CLASS_BEFORE.search(before):
-        return _singular(found[1], kin)
+        return _singular(found[1], corpus_forms)
     # In "the mayor of Leeds, a former nurse", the nurse is not Leeds.
     if _PREPOSITION.search(before) or not (found := _CLASS_AFTER.match(sentence, end)):
         return None
     words = (found[1] or found[2]).split()
-    phrase = list(takewhile(lambda word: word not in kin.small_words, words))
+    phrase = list(takewhile(lambda word: word not in corpus_forms.stop_words, words))
     while phrase and phrase[-1].endswith(("ed", "ing", "ly")):
         phrase.pop()
     if not phrase or not (phrase[-1].isalpha() and phrase[-1].islower()):
         return None
-    return phrase[-1] if found[1] else _singular(phrase[-1], kin)
+    return phrase[-1] if found[1] else _singular(phrase[-1], corpus_forms)
 
 
-def _singular(plural: str, kin: Kin) -> str | None:
-    if not plural.endswith("s") or plural.endswith("ss"):
-        return None
-    forms = [plural[:-3] + "y"] if plural.endswith("ies") else [plural[:-1], plural[:-2]]
-    return next((form for form in forms if form in kin.forms(plural)), forms[0])
+def _singular(plural: str, corpus_forms: CorpusForms) -> str | None:
+    """If the corpus lacks it, the regular one."""
+    known = singular(plural, corpus_forms.of(plural).__contains__)
+    return known or singular(plural, lambda form: not form.endswith("ie"))

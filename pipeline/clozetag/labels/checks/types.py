@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from clozetag.labels.checks.corpus import LETTERS
 from clozetag.labels.checks.findings import Finding
-from clozetag.labels.checks.forms import Kin
+from clozetag.labels.checks.forms import CorpusForms
 from clozetag.labels.checks.inputs import Inputs
 from clozetag.labels.examples import SECTIONS
 from clozetag.labels.ontology import EntityType, EventType, name_key, name_words
@@ -31,12 +31,12 @@ def given_words(type_: EventType | EntityType) -> tuple[str, ...]:
     return (*type_.words, *type_.keywords) if isinstance(type_, EventType) else type_.words
 
 
-def shared_words(inputs: Inputs, kin: Kin) -> Iterator[Finding]:
+def shared_words(inputs: Inputs, corpus_forms: CorpusForms) -> Iterator[Finding]:
     owners: dict[tuple[str, ...], tuple[str, str]] = {}
     for section, name, type_ in inputs.types():
         own = () if type_.words or len(name_words(name)) > 1 else (name,)  # The name then is its word.
         # Keywords are compared as written: "stormed" may be an attack, and "storm" a disaster.
-        keys = {(section, "word", *kin.stems(word)): word for word in (*own, *type_.words)}
+        keys = {(section, "word", *corpus_forms.stems(word)): word for word in (*own, *type_.words)}
         keys |= {(section, "word", "=", word.lower()): word for word in (*own, *given_words(type_))}
         keys |= {(section, "term", term): term for term in getattr(type_, "terms", ())}
         for key, word in keys.items():
@@ -98,7 +98,7 @@ def other_language(inputs: Inputs, *, of_corpus: bool) -> Iterator[Finding]:
         yield inputs.in_ontology("language", message, "language")
 
 
-def absent_words(inputs: Inputs, kin: Kin) -> Iterator[Finding]:
+def absent_words(inputs: Inputs, corpus_forms: CorpusForms) -> Iterator[Finding]:
     """Spare keywords do no harm, and a text need not name an entity's class, so of those only typos count."""
     if not inputs.corpus.sentences:
         return
@@ -106,7 +106,7 @@ def absent_words(inputs: Inputs, kin: Kin) -> Iterator[Finding]:
     labelled = {word for one in inputs.examples.examples for word in LETTERS.findall(one.text.lower())}
     for section, name, type_ in inputs.types():
         words = dict.fromkeys(given_words(type_))
-        absent = [word for word in words if not kin.occurs(word)]
+        absent = [word for word in words if not corpus_forms.occurs(word)]
         meant = {word: _meant(word, inputs) for word in absent[:50] if word.lower() not in labelled}
         if section == "entities" or len(absent) < len(words):
             absent = [it for it in absent if meant.get(it) or (section == "events" and it in type_.words)]
@@ -118,7 +118,7 @@ def absent_words(inputs: Inputs, kin: Kin) -> Iterator[Finding]:
             message = f"{quoted(name)} has words that never occur in {size}: {listed(absent, 5)}. {remedy}"
             yield inputs.in_ontology("absent-word", message, section, name, absent[0])
         terms: Sequence[str] = getattr(type_, "terms", ())
-        if terms and not any(map(kin.occurs, terms)):
+        if terms and not any(map(corpus_forms.occurs, terms)):
             message = f"none of the terms of {quoted(name)} occurs in {size}. Check their spelling."
             yield inputs.in_ontology("absent-word", message, section, name, "terms")
 

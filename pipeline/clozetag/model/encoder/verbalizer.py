@@ -21,9 +21,9 @@ class Verbalizer(nn.Module):
         self.register_buffer("owners", torch.tensor(owners), persistent=False)
         self.weight = nn.Parameter(torch.zeros(len(owners), width))
         self.bias = nn.Parameter(torch.zeros(len(owners)))
-        self.shares = nn.Parameter(torch.zeros(len(owners))) if combine == "weighted" else None
+        self.word_weights = nn.Parameter(torch.zeros(len(owners))) if combine == "weighted" else None
 
-    def start_from(self, weight: Tensor, bias: Tensor) -> None:
+    def initialize(self, weight: Tensor, bias: Tensor) -> None:
         self.weight.data.copy_(weight)
         self.bias.data.copy_(bias)
 
@@ -41,9 +41,9 @@ class Verbalizer(nn.Module):
 
     def combined(self, logits: Tensor) -> Tensor:
         """[masks, words] to [masks, classes]."""
-        if self.shares is not None:
-            shares = self.shares.exp().expand_as(logits)
-            return self._by_class(logits * shares, "sum") / self._by_class(shares, "sum")
+        if self.word_weights is not None:
+            weights = self.word_weights.exp().expand_as(logits)
+            return self._by_class(logits * weights, "sum") / self._by_class(weights, "sum")
         if self.combine == "logsumexp":
             peaks = self._by_class(logits.detach(), "amax")
             return peaks + self._by_class((logits - peaks[:, self.owners]).exp(), "sum").clamp(min=1).log()
@@ -55,6 +55,6 @@ class Verbalizer(nn.Module):
 
 
 def log_odds(logits: Tensor) -> Tensor:
-    """Logits [rows, 1 + types], with "none" first, to each type's odds against all else [rows, types]."""
-    shares = logits.log_softmax(dim=1)[:, 1:]
-    return shares - torch.log(-torch.expm1(shares.clamp(max=-1e-7)))
+    """Logits [rows, 1 + types], with "none" first, to each type's log odds [rows, types]."""
+    log_probs = logits.log_softmax(dim=1)[:, 1:]
+    return log_probs - torch.log(-torch.expm1(log_probs.clamp(max=-1e-7)))

@@ -15,9 +15,6 @@ from clozetag.model.encoder.packs import Prompt
 from clozetag.model.encoder.pieces import Splitter
 from clozetag.model.encoder.settings import MASK, TOKEN
 
-# A longer name keeps its end, where an English phrase has its head.
-NAME_PIECES = 24
-
 
 class BackboneSpec(BaseModel, frozen=True):
     """What must be known of a backbone to use it without importing transformers."""
@@ -32,9 +29,9 @@ class BackboneSpec(BaseModel, frozen=True):
     embeddings: str
     """The name of the word embeddings among the weights."""
 
-    def layer(self, share: float) -> int:
-        """The layer at this share of the depth. Layer 0 is the embeddings."""
-        return round(share * self.depth)
+    def layer(self, fraction: float) -> int:
+        """The layer at this fraction of the depth. Layer 0 is the embeddings."""
+        return round(fraction * self.depth)
 
 
 class Vocabulary:
@@ -50,10 +47,14 @@ class Vocabulary:
         """An autoregressive model sees nothing after the blank, so only punctuation may stand there."""
         return self.shape.mask is not None or not any(map(str.isalnum, template.partition(MASK)[2]))
 
-    def prompt(self, template: str, name: str = "") -> Prompt:
-        """The template is cut up before the name goes in, so nothing in a name is ever substituted."""
+    def prompt(self, template: str, name: str = "", max_name_pieces: int | None = None) -> Prompt:
+        """The template is cut up before the name goes in, so nothing in a name is ever substituted.
+
+        A name that is too long keeps its end, where an English phrase has its head.
+        """
         before, after = template.split(MASK)
-        opening = self._filled(before, name, attached=False)
+        name_ids = self.ids(name)[-max_name_pieces:] if max_name_pieces else self.ids(name)
+        opening = self._filled(before, name_ids, attached=False)
         if self.shape.mask is None:
             if not self.can_ask(template):
                 raise UsageError(
@@ -61,13 +62,15 @@ class Vocabulary:
                     f"Use a template that ends in {MASK}, such as T1, or a masked language model."
                 )
             return Prompt(opening, len(opening) - 1)
-        return Prompt([*opening, self.shape.mask, *self._filled(after, name, attached=True)], len(opening))
+        return Prompt(
+            [*opening, self.shape.mask, *self._filled(after, name_ids, attached=True)], len(opening)
+        )
 
-    def _filled(self, part: str, name: str, *, attached: bool) -> list[int]:
+    def _filled(self, part: str, name_ids: list[int], *, attached: bool) -> list[int]:
         ids: list[int] = []
         for index, literal in enumerate(part.split(TOKEN)):
             if index:
-                ids += self.ids(name)[-NAME_PIECES:]
+                ids += name_ids
             ids += self.ids(literal, attached=(attached or index > 0) and not literal.startswith(" "))
         return ids
 

@@ -30,4 +30,4 @@ class EntitySettings(Settings):
     probe: bool = True
     """Add a linear layer over the states of the mask and of the candidate to the cloze."""
     layers: tuple[float, ...] = Field(default=(0.0, 0.6, 0.85), min_length=1)
-    """The layers that the probe reads, as shares of the backbone's depth."""
+    """The layers that the probe reads, as fractions of the backbone's depth."""

@@ -7,16 +7,14 @@ from typing import get_args
 import torch
 from torch import Tensor, nn
 
-from clozetag.labels.ontology import Kind
+from clozetag.labels.ontology import EntityType, Kind
+from clozetag.model.constants import EntityConstants
 from clozetag.model.encoder.verbalizer import Verbalizer
 from clozetag.model.encoder.whitening import Whitening
 from clozetag.model.entities.settings import EntitySettings
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
-_NEVER = -1e4
-_TERM_BONUS = 8.0
-# With a probe, the cloze's words compete more sharply, and its verdict is one of two voices.
-_TEMPERATURE, _CLOZE_SHARE = 0.7, 0.5
+_FORBIDDEN = -1e4  # -inf would make the loss NaN.
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,35 +40,65 @@ class EntityFeatures:
 
 
 class EntityTyper(nn.Module):
-    barred: Tensor  # [kinds, 1 + types]
+    """The paper's cloze. `ProbingTyper`, the default, extends it."""
+
+    forbidden: Tensor  # [kinds, 1 + types]
 
     def __init__(
         self,
         settings: EntitySettings,
+        constants: EntityConstants,
         none_words: Sequence[str],
-        words: Sequence[Sequence[str]],
-        kinds: Sequence[Collection[Kind]],
+        types: Collection[EntityType],
         width: int,
     ) -> None:
         super().__init__()
+        self._constants = constants
         combine = "logsumexp" if settings.combine == "sum" else settings.combine
-        self.verbalizer = Verbalizer([none_words, *words], width, combine)
-        self.probe = _Probe(1 + len(settings.layers), width, 1 + len(words)) if settings.probe else None
-        barred = [[not settings.none, *(kind not in allowed for allowed in kinds)] for kind in KINDS]
-        self.register_buffer("barred", torch.tensor(barred), persistent=False)
+        self.verbalizer = Verbalizer([none_words, *(type_.words for type_ in types)], width, combine)
+        forbidden = [[not settings.none, *(kind not in t.candidates for t in types)] for kind in KINDS]
+        self.register_buffer("forbidden", torch.tensor(forbidden), persistent=False)
+
+    def class_logits(self, candidates: EntityFeatures, temperature: float = 1.0) -> Tensor:
+        """Equation 1 [candidates, 1 + types]."""
+        # The output layer is linear, so the mean of the states gives the mean of the templates' logits.
+        return self.verbalizer(candidates.masks.mean(dim=1), temperature).clamp(min=_FORBIDDEN)
 
     def forward(self, candidates: EntityFeatures) -> Tensor:
-        """Logits [candidates, 1 + types], with "none of these" first. Without a probe, equation 1."""
-        # The output layer is linear, so the mean of the states gives the mean of the templates' logits.
-        logits = self.verbalizer(candidates.masks.mean(dim=1), _TEMPERATURE if self.probe else 1.0)
-        logits = logits.clamp(min=_NEVER)
-        if self.probe:
-            logits = _CLOZE_SHARE * logits + self.probe(candidates)
+        """Logits [candidates, 1 + types], with "none of these" first, as the ontology constrains them."""
+        logits = self.class_logits(candidates)
         listed = nn.functional.one_hot(candidates.terms, logits.shape[1]).bool()
         listed[:, 0] = False
-        logits = logits.masked_fill(self.barred[candidates.kinds] & ~listed, _NEVER)
+        logits = logits.masked_fill(self.forbidden[candidates.kinds] & ~listed, _FORBIDDEN)
         # A known term is nearly certain, whatever the backbone makes of a word that it never saw.
-        return torch.where(listed, logits.amax(dim=1, keepdim=True).detach() + _TERM_BONUS, logits)
+        certain = logits.amax(dim=1, keepdim=True).detach() + self._constants.term_bonus
+        return torch.where(listed, certain, logits)
+
+    def penalty(self) -> Tensor:
+        """The sum of its squared new weights."""
+        return 0 * self.verbalizer.bias.sum()  # A worker with no share of a batch still needs a gradient.
+
+
+class ProbingTyper(EntityTyper):
+    """Adds a linear probe on the states of the mask and of the candidate."""
+
+    def __init__(
+        self,
+        settings: EntitySettings,
+        constants: EntityConstants,
+        none_words: Sequence[str],
+        types: Collection[EntityType],
+        width: int,
+    ) -> None:
+        super().__init__(settings, constants, none_words, types, width)
+        self.probe = _Probe(1 + len(settings.layers), width, 1 + len(types))
+
+    def class_logits(self, candidates: EntityFeatures, temperature: float = 1.0) -> Tensor:
+        cloze = super().class_logits(candidates, temperature * self._constants.temperature)
+        return self._constants.cloze_weight * cloze + self.probe(candidates)
+
+    def penalty(self) -> Tensor:
+        return self.probe.weight.square().sum() + 3 * self.probe.by_kind.square().sum()
 
 
 class _Probe(nn.Module):
@@ -82,6 +110,3 @@ class _Probe(nn.Module):
 
     def forward(self, candidates: EntityFeatures) -> Tensor:
         return self.whitening(candidates.views).flatten(1) @ self.weight.T + self.by_kind[candidates.kinds]
-
-    def penalty(self) -> Tensor:
-        return self.weight.square().sum() + 3 * self.by_kind.square().sum()

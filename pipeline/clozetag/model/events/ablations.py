@@ -1,4 +1,4 @@
-"""The localizers that P4E compares with its CRF (table 9). They take what `CrfLocalizer` does."""
+"""The identifiers and localizers that P4E compares with its own (tables 8 and 9)."""
 
 from collections.abc import Sequence
 
@@ -6,11 +6,31 @@ import torch
 from torch import Tensor, nn
 
 from clozetag.document import Span
+from clozetag.model.events.detector import Identifier
+from clozetag.model.events.localization import Localizer
 
-_LONGEST_TRIGGER = 5
+_MAX_SPAN_WORDS = 5  # The size of a stored weight, too.
 
 
-class _EdgeScorer(nn.Module):
+class ClsIdentifier(Identifier):
+    """A linear classifier on the first token: a verbalizer whose rows stand for no word."""
+
+    uses_cloze = False
+
+    def initialize(self, weight: Tensor, bias: Tensor) -> None:
+        super().initialize(0.02 * torch.randn_like(self.weight), torch.zeros_like(bias))  # As BERT's layers.
+
+
+class EnumeratingIdentifier(Identifier):
+    """No identification: every type ties with NULL, and so is tried."""
+
+    uses_cloze = filters_types = False
+
+    def forward(self, masks: Tensor, temperature: float = 1.0) -> Tensor:
+        return masks.new_zeros(len(masks), self.classes)
+
+
+class _EdgeScorer(Localizer):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.edges = nn.Linear(width, 2)
@@ -31,9 +51,9 @@ class QaLocalizer(_EdgeScorer):
     ) -> Tensor:
         losses = []
         for rows, hinted, triggers in zip(states, hints, spans, strict=True):
-            shares = self.edge_logits(rows, hinted).log_softmax(dim=0)
+            log_probs = self.edge_logits(rows, hinted).log_softmax(dim=0)
             firsts, lasts = [first for first, _ in triggers], [last - 1 for _, last in triggers]
-            losses.append(-(shares[firsts, 0] + shares[lasts, 1]).sum() / max(len(triggers), 1))
+            losses.append(-(log_probs[firsts, 0] + log_probs[lasts, 1]).sum() / max(len(triggers), 1))
         return torch.stack(losses)
 
     def decode(self, states: Sequence[Tensor], hints: Sequence[Tensor]) -> list[list[Span]]:
@@ -50,11 +70,11 @@ class SpanLocalizer(_EdgeScorer):
 
     def __init__(self, width: int) -> None:
         super().__init__(width)
-        self.by_length = nn.Parameter(torch.zeros(_LONGEST_TRIGGER))
+        self.by_length = nn.Parameter(torch.zeros(_MAX_SPAN_WORDS))
 
     def span_logits(self, states: Tensor, hints: Tensor) -> tuple[list[Span], Tensor]:
         logits, words = self.edge_logits(states, hints), len(states)
-        spans = [(n, m) for n in range(words) for m in range(n + 1, min(n + _LONGEST_TRIGGER, words) + 1)]
+        spans = [(n, m) for n in range(words) for m in range(n + 1, min(n + _MAX_SPAN_WORDS, words) + 1)]
         firsts, lasts = torch.tensor(spans, device=logits.device).T
         return spans, logits[firsts, 0] + logits[lasts - 1, 1] + self.by_length[lasts - firsts - 1]
 

@@ -26,7 +26,7 @@ class EventSettings(Settings):
     evidence: bool = True
     """Add the evidence of the sentence's own words to the mask's, in both stages."""
     layer: float = Field(default=0.6, ge=0, le=1)
-    """The layer whose states stand for words, as a share of the backbone's depth."""
+    """The layer whose states stand for words, as a fraction of the backbone's depth."""
     localizer: Literal["attention_crf", "crf", "qa", "span"] = "attention_crf"
     """What finds the triggers of an identified type."""
     attention_width: int | None = Field(default=32, ge=1)

@@ -5,10 +5,17 @@ Class 0 is "outside", and each other class is a type. There is no B tag, so adja
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from pathlib import Path
 
 import torch
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torchcrf import CRF
+
+from clozetag.labels.bio import Tag
+from clozetag.model.hybrid.token_tagger import TokenTagger, WordOutputs
+
+_FILE = "structshot.safetensors"
 
 
 class StructShot(nn.Module):
@@ -30,12 +37,34 @@ class StructShot(nn.Module):
     def forward(self, states: Tensor) -> tuple[list[int], Tensor]:
         """[words, width] to each word's class, and its probability of every class [words, classes]."""
         cosines = nn.functional.normalize(states, dim=1) @ self.exemplars.T
-        nearness = 2 * cosines - 2  # Minus the squared distance.
-        far = nearness.new_full((len(states), self.transitions.shape[1]), -1e4)
-        nearest = far.scatter_reduce(1, self.classes.expand_as(nearness), nearness, "amax")
+        scores = 2 * cosines - 2  # Minus the squared distance.
+        far = scores.new_full((len(states), self.transitions.shape[1]), -1e4)
+        nearest = far.scatter_reduce(1, self.classes.expand_as(scores), scores, "amax")
         emissions = nearest.log_softmax(dim=1)
         (path,) = self._viterbi(emissions[None].cpu(), torch.ones(1, len(states), dtype=torch.bool))
         return path, emissions.exp()
+
+
+class StructShotTagger(TokenTagger):
+    """Reads the encoder's states through StructShot, in place of the classifier."""
+
+    structshot: StructShot
+
+    def _decode(self, output: WordOutputs, types: Sequence[str]) -> tuple[list[Tag], Tensor]:
+        chosen, probabilities = self.structshot(output.states)
+        return [Tag("I", ("", *types)[n]) for n in chosen], probabilities[range(len(chosen)), chosen]
+
+    def save(self, folder: Path) -> None:
+        super().save(folder)
+        save_file(self.structshot.state_dict(), folder / _FILE)
+
+
+def load_token_tagger(folder: Path) -> TokenTagger:
+    if not (folder / _FILE).is_file():
+        return TokenTagger(folder)
+    tagger = StructShotTagger(folder)
+    tagger.structshot = StructShot(**load_file(folder / _FILE))
+    return tagger
 
 
 def abstract_transitions(source: Iterable[Sequence[str]], types: int, temperature: float) -> Tensor:
@@ -49,9 +78,9 @@ def abstract_transitions(source: Iterable[Sequence[str]], types: int, temperatur
         for before, label in pairwise([None, *labels]):
             row = 0 if before is None else 1 + bool(before)
             counts[row, 2 if before and label and label != before else int(bool(label))] += 1
-    shares = counts / counts.sum(dim=1, keepdim=True)
+    rates = counts / counts.sum(dim=1, keepdim=True)
     table = torch.empty(2 + types, 1 + types)
-    table[:2, :1], table[:2, 1:] = shares[:2, :1], shares[:2, 1:2] / types
-    table[2:, 0], table[2:, 1:] = shares[2, 0], shares[2, 2] / max(types - 1, 1)
-    table[2:, 1:].fill_diagonal_(float(shares[2, 1]))
+    table[:2, :1], table[:2, 1:] = rates[:2, :1], rates[:2, 1:2] / types
+    table[2:, 0], table[2:, 1:] = rates[2, 0], rates[2, 2] / max(types - 1, 1)
+    table[2:, 1:].fill_diagonal_(float(rates[2, 1]))
     return (temperature * table.log()).log_softmax(dim=1)

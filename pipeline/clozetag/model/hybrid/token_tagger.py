@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from clozetag.document import Span
@@ -15,14 +14,12 @@ from clozetag.labels.bio import Tag, spelled
 from clozetag.model.encoder.families import load_pretrained
 from clozetag.model.encoder.pieces import Splitter
 from clozetag.model.entities.predictions import Prediction
-from clozetag.model.hybrid.structshot import StructShot
 from clozetag.text.words import word_spans
 
-_STRUCTSHOT_FILE = "structshot.safetensors"
-_MOST_PIECES = 512
+_MAX_PIECES = 512
 
 
-class Worded(NamedTuple):
+class WordOutputs(NamedTuple):
     """A text's words, and what the classifier makes of them."""
 
     words: list[Span]
@@ -49,20 +46,17 @@ class TokenTagger(nn.Module):
                 "or train one with hybrid.method=fine_tuning."
             )
         self.tags = [self.model.config.id2label[n] for n in range(self.model.config.num_labels)]
-        self.structshot: StructShot | None = None
-        if not tags and (file := Path(name, _STRUCTSHOT_FILE)).is_file():
-            self.structshot = StructShot(**load_file(file))
         self._split = Splitter(self._tokenizer.backend_tokenizer).split
         framed = self._tokenizer("a", return_special_tokens_mask=True)
         own = [n for n, special in enumerate(framed["special_tokens_mask"]) if not special]
         self._opening, self._closing = framed["input_ids"][: own[0]], framed["input_ids"][own[-1] + 1 :]
         # RoBERTa's first two positions are spare.
         places = getattr(self.model.config, "max_position_embeddings", 0) - 2
-        room = min(self._tokenizer.model_max_length, places if places > 0 else _MOST_PIECES, _MOST_PIECES)
+        room = min(self._tokenizer.model_max_length, places if places > 0 else _MAX_PIECES, _MAX_PIECES)
         self._room = room - len(self._opening) - len(self._closing)
         self.eval()
 
-    def forward(self, texts: Sequence[str]) -> list[Worded]:
+    def forward(self, texts: Sequence[str]) -> list[WordOutputs]:
         """The texts run as one batch. A word that the tokenizer drops is left out."""
         pieces = [self._split(text) for text in texts]
         parts = [
@@ -70,15 +64,15 @@ class TokenTagger(nn.Module):
             for one in pieces
         ]
         outputs = iter(self._run([part for some in parts for part in some]))
-        worded = []
+        results = []
         for text, one, some in zip(texts, pieces, parts, strict=True):
             logits, states = map(torch.cat, zip(*(next(outputs) for _ in some), strict=True))
             spans = word_spans(text)
             first, last = one.covering(np.array(spans, dtype=np.int64).reshape(-1, 2)).T
             words = [span for span, kept in zip(spans, first < last, strict=True) if kept]
             rows = torch.from_numpy(first[first < last])
-            worded.append(Worded(words, logits[rows], states[rows]))
-        return worded
+            results.append(WordOutputs(words, logits[rows], states[rows]))
+        return results
 
     def _run(self, parts: Sequence[list[int]]) -> Iterator[tuple[Tensor, Tensor]]:
         rows = [torch.tensor([*self._opening, *part, *self._closing] or [0]) for part in parts]
@@ -90,31 +84,28 @@ class TokenTagger(nn.Module):
             yield logits[own].float(), states[own].float()
 
     @torch.inference_mode()
-    def guesses(self, text: str, types: Sequence[str], labels: Mapping[str, str]) -> list[Prediction]:
+    def predict(self, text: str, types: Sequence[str], labels: Mapping[str, str]) -> list[Prediction]:
         """`labels` gives the type of each label that has one. A text runs alone, so no other affects it."""
-        words, logits, states = self([text])[0]
-        if not words:
+        (output,) = self([text])
+        if not (words := output.words):
             return []
-        if self.structshot:
-            chosen, shares = self.structshot(states)
-            names, labels = [Tag("I", name) for name in ("", *types)], {name: name for name in types}
-        else:
-            chosen, shares = logits.argmax(dim=1).tolist(), logits.softmax(dim=1)
-            names = list(map(Tag.parse, self.tags))
-        sure = shares[range(len(words)), chosen]
+        tags, probabilities = self._decode(output, types)
         return [
             Prediction(
                 words[first][0],
                 words[last - 1][1],
                 types.index(labels[label]),
-                sure[first:last].mean().logit(eps=1e-6).item(),
+                probabilities[first:last].mean().logit(eps=1e-6).item(),
             )
-            for first, last, label in spelled([names[n] for n in chosen])
+            for first, last, label in spelled(tags)
             if label in labels
         ]
+
+    def _decode(self, output: WordOutputs, types: Sequence[str]) -> tuple[list[Tag], Tensor]:
+        """Each word's tag and its probability [words]."""
+        probabilities, chosen = output.logits.softmax(dim=1).max(dim=1)
+        return [Tag.parse(self.tags[n]) for n in chosen.tolist()], probabilities
 
     def save(self, folder: Path) -> None:
         self.model.save_pretrained(folder)
         self._tokenizer.save_pretrained(folder)
-        if self.structshot:
-            save_file(self.structshot.state_dict(), folder / _STRUCTSHOT_FILE)

@@ -16,15 +16,15 @@ class Marked(NamedTuple):
     """The words that may be part of a mention."""
 
     places: Ints  # [marked]
-    shares: NDArray[np.float32]  # [marked, types]
+    probabilities: NDArray[np.float32]  # [marked, types]
     joins: NDArray[np.bool_]  # [marked]
 
     @classmethod
     def of(cls, logits: Logits, core: slice, offset: int) -> "Marked":
         """Of the words in `core`, the first of which is at `offset` in its stream."""
-        shares = logits.types[core].softmax(dim=1)
-        marked = torch.nonzero(shares[:, 0] <= 0.5)[:, 0]
-        parts = marked + offset, shares[marked, 1:], logits.joins[core][marked] > 0
+        probabilities = logits.types[core].softmax(dim=1)
+        marked = torch.nonzero(probabilities[:, 0] <= 0.5)[:, 0]
+        parts = marked + offset, probabilities[marked, 1:], logits.joins[core][marked] > 0
         return cls(*(part.cpu().numpy() for part in parts))
 
 
@@ -35,16 +35,16 @@ class Spans(NamedTuple):
     lasts: Ints
     """The places of a mention's first and last words."""
     types: Ints
-    shares: NDArray[np.float64]
+    probabilities: NDArray[np.float64]
 
 
 def decode(parts: Sequence[Marked], spacing: Ints) -> Spans:
-    """A mention is a run of joined words, and takes the type with the best mean share."""
-    places, shares, joins = map(np.concatenate, zip(*parts, strict=True))
-    goes_on = joins & (np.diff(places, prepend=-2) == 1) & (spacing[places] != FIRST)
-    begins = np.flatnonzero(~goes_on)
+    """A mention is a run of joined words, and takes the type with the best mean probability."""
+    places, probabilities, joins = map(np.concatenate, zip(*parts, strict=True))
+    continues = joins & (np.diff(places, prepend=-2) == 1) & (spacing[places] != FIRST)
+    begins = np.flatnonzero(~continues)
     lengths = np.diff(begins, append=len(places))
-    means = np.add.reduceat(shares, begins) / lengths[:, None]
+    means = np.add.reduceat(probabilities, begins) / lengths[:, None]
     best = means.max(axis=1)
     kept = best > 0.5
     firsts = places[begins[kept]]

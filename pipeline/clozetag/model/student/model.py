@@ -7,21 +7,21 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from pydantic import BaseModel
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from torch import Tensor
 
 from clozetag.document import Document, Mention
 from clozetag.errors import UsageError
-from clozetag.labels.ontology import Ontology
 from clozetag.model.encoder.runtimes import mixed_precision
 from clozetag.model.encoder.settings import RuntimeName
-from clozetag.model.manifest import CONFIG, STUDENT
+from clozetag.model.folder import read_student_config
+from clozetag.model.manifest import STUDENT
+from clozetag.model.student.config import StudentConfig
 from clozetag.model.student.decoding import Marked, Spans, decode
-from clozetag.model.student.network import Size, StudentNetwork
+from clozetag.model.student.network import StudentNetwork
 from clozetag.model.student.scores import score_of
-from clozetag.model.student.stream import Stream
+from clozetag.model.student.stream import WordStream
 from clozetag.model.student.word_cache import WordCache
 from clozetag.model.student.word_features import WordFeatures
 from clozetag.text.sentences import split_sentences
@@ -30,28 +30,9 @@ from clozetag.text.terms import Terms
 _WEIGHTS, _TOKENIZER, _PIECES = "model.safetensors", "tokenizer.json", "pieces"
 # On a CPU, a layer's activations for this many words stay in the cache.
 _WORDS_AT_ONCE = {"cpu": 2048, "cuda": 65_536}
-_REMEMBERED_WORDS = 250_000
+_CACHED_WORDS = 250_000
 # oneDNN keeps a kernel for each shape that it meets, which comes to 400 MB unless the shapes are few.
 _ROUND_ROWS = 64
-
-
-class StudentConfig(BaseModel, frozen=True):
-    ontology: Ontology
-    """The teacher's, with every threshold filled in."""
-    size: Size
-
-    @property
-    def thresholds(self) -> dict[str, dict[str, float]]:
-        """By type, for each of `events` and `entities` that has types."""
-        sections = {"events": self.ontology.events, "entities": self.ontology.entities}
-        return {
-            section: {name: type_.threshold or 0.0 for name, type_ in types.items()}  # type: ignore[attr-defined]
-            for section, types in sections.items()
-            if types
-        }
-
-    def new_network(self) -> StudentNetwork:
-        return StudentNetwork(self.size, list(map(len, self.thresholds.values())))
 
 
 def write_student(folder: Path, word_features: WordFeatures, network: StudentNetwork) -> None:
@@ -71,9 +52,9 @@ class Student:
         self.config, self.runtime = config, runtime
         self._device = network.output.weight.device
         self._network = network.to(torch.bfloat16 if runtime == "bf16" else torch.float32).eval()
-        room = network.output.weight.new_empty(_REMEMBERED_WORDS, config.size.width)
+        buffer = network.output.weight.new_empty(_CACHED_WORDS, config.size.width)
         self._vectors = WordCache(
-            lambda words: network.word(_rounded(word_features(words).to(room)))[: len(words)], room
+            lambda words: network.word(_rounded(word_features(words).to(buffer)))[: len(words)], buffer
         )
         terms = [type_.terms for type_ in config.ontology.entities.values()]
         self._terms = Terms(terms) if any(terms) else None
@@ -82,11 +63,11 @@ class Student:
     def load(cls, folder: Path, runtime: RuntimeName, device: torch.device) -> "Student":
         if runtime == "int8":
             raise UsageError("A distilled model has no int8 form. Set `runtime` to auto, bf16 or fp32.")
-        config = StudentConfig.model_validate_json((folder / CONFIG).read_bytes())
+        config = read_student_config(folder)
         weights, network = load_file(folder / STUDENT / _WEIGHTS), config.new_network()
         tokenizer = Tokenizer.from_buffer((folder / STUDENT / _TOKENIZER).read_bytes())
         # A copy lets go of the mapped file, which may be replaced while the model lives.
-        word_features = WordFeatures(tokenizer, weights.pop(_PIECES).clone())
+        word_features = WordFeatures(tokenizer, weights.pop(_PIECES).clone(), config.constants)
         network.load_state_dict(weights)
         return cls(
             config,
@@ -99,12 +80,14 @@ class Student:
         language = self.config.ontology.language
         documents = [Document(text, split_sentences(text, language), [], []) for text in texts]
         owners = [(one, start) for one in documents for start, _ in one.sentences]
-        stream = Stream.of([one.text[start:end] for one in documents for start, end in one.sentences])
+        stream = WordStream.of([one.text[start:end] for one in documents for start, end in one.sentences])
         for (section, thresholds), spans in zip(
             self.config.thresholds.items(), self._spans(stream), strict=False
         ):
             names = list(thresholds)
-            scores = score_of(spans.shares, np.array(list(thresholds.values()))[spans.types])
+            scores = score_of(
+                spans.probabilities, np.array(list(thresholds.values()))[spans.types], self.config.constants
+            )
             columns = stream.sentences[spans.firsts], stream.starts[spans.firsts], stream.ends[spans.lasts]
             rows = zip(*(column.tolist() for column in (*columns, spans.types, scores)), strict=True)
             for sentence, start, end, type_, score in rows:
@@ -119,18 +102,18 @@ class Student:
         return documents
 
     @torch.inference_mode()
-    def _spans(self, stream: Stream) -> list[Spans]:
+    def _spans(self, stream: WordStream) -> list[Spans]:
         """For each section. A stream with no word gives an empty list."""
-        step, reach, parts = (
+        step, context, parts = (
             _WORDS_AT_ONCE.get(self._device.type, _WORDS_AT_ONCE["cpu"]),
-            self._network.reach,
+            self._network.context,
             [],
         )
         spacing, sentences = (
             torch.from_numpy(a).to(self._device) for a in (stream.spacing, stream.sentences)
         )
         for start in range(0, len(stream.words), step):
-            read = slice(max(start - reach, 0), start + step + reach)
+            read = slice(max(start - context, 0), start + step + context)
             core = slice(start - read.start, min(start + step, len(stream.words)) - read.start)
             words = _rounded(self._vectors(stream.words[read]))
             logits = self._network(words, _rounded(spacing[read]), _rounded(sentences[read], -1))

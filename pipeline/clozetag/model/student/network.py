@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from clozetag.model.student.word_features import feature_count
 
 _DROPOUT = 0.2
-_NONE_HEAD_START = 4.0
+_NONE_BIAS = 4.0  # The initial logit of "none", which is what most words are.
 
 
 class Size(BaseModel, frozen=True):
@@ -52,8 +52,8 @@ class StudentNetwork(nn.Module):
         self._columns = [2 + count for count in type_counts]
         self.output = nn.Linear(width, sum(self._columns))
         for bias in self.output.bias.data.split(self._columns):
-            bias[1] = _NONE_HEAD_START
-        self.reach = sum(size.dilations)
+            bias[1] = _NONE_BIAS
+        self.context = sum(size.dilations)
         """How many words on each side of a word its answer depends on."""
 
     def forward(self, words: Tensor, spacing: Tensor, sentences: Tensor) -> list[Logits]:

@@ -12,7 +12,7 @@ SPACED, ATTACHED, FIRST = range(3)
 
 
 @dataclass(frozen=True, slots=True)
-class Stream:
+class WordStream:
     """Every array is [words]."""
 
     words: list[str]
@@ -24,7 +24,7 @@ class Stream:
     """SPACED, ATTACHED to the word before it, or FIRST in its sentence."""
 
     @classmethod
-    def of(cls, sentences: Sequence[str]) -> "Stream":
+    def of(cls, sentences: Sequence[str]) -> "WordStream":
         words, starts, ends = split_words("\n".join(sentences))
         offsets = np.cumsum([0, *(len(sentence) + 1 for sentence in sentences)])
         owners = np.searchsorted(offsets, starts, side="right") - 1

@@ -6,16 +6,15 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
+from clozetag.model.constants import StudentConstants
 from clozetag.model.encoder.pieces import Splitter
 from clozetag.model.encoder.vocabulary import mean_rows
 
-_LONGEST_WORD = 40
 _CASES, _LENGTHS = 6, 5
-_SHAPE_SIZE = 3.0  # Beside embeddings whose dimensions are of size 1.
 
 
-def narrowed(embeddings: Tensor, width: int) -> Tensor:
-    """[pieces, at most width]: the embeddings' main axes, half whitened, in rows of one size."""
+def reduce_embeddings(embeddings: Tensor, width: int) -> Tensor:
+    """[pieces, at most width]: their principal components, half whitened, in rows of one size."""
     centred = embeddings.float() - embeddings.float().mean(dim=0)
     variances, axes = torch.linalg.eigh(centred.T @ centred)
     rows = centred @ axes[:, -width:] * variances[-width:].clamp(min=1e-12) ** -0.25
@@ -27,20 +26,21 @@ def feature_count(piece_width: int) -> int:
 
 
 class WordFeatures:
-    def __init__(self, tokenizer: Tokenizer, pieces: Tensor) -> None:
-        self.tokenizer, self.pieces = tokenizer, pieces
+    def __init__(self, tokenizer: Tokenizer, pieces: Tensor, constants: StudentConstants) -> None:
+        self.tokenizer, self.pieces, self._constants = tokenizer, pieces, constants
         self._splitter = Splitter(tokenizer)
 
     def __call__(self, words: Sequence[str]) -> Tensor:
         """[words, features]: the first piece, the others' mean, the word in lower case, and its shape."""
-        written = self._splitter.word_ids([word[:_LONGEST_WORD] for word in words])
-        lower = self._splitter.word_ids([word[:_LONGEST_WORD].lower() for word in words])
+        cut = [word[: self._constants.max_word_chars] for word in words]
+        written = self._splitter.word_ids(cut)
+        lower = self._splitter.word_ids([word.lower() for word in cut])
         parts = [ids[:1] for ids in written], [ids[1:] for ids in written], lower
         lengths = torch.tensor([list(map(len, written)), list(map(len, lower))]).clamp(max=_LENGTHS - 1)
         shapes = [nn.functional.one_hot(torch.tensor(list(map(_case, words))), _CASES)]
         shapes += nn.functional.one_hot(lengths, _LENGTHS)
         vectors = [mean_rows(self.pieces, part) for part in parts]
-        return torch.cat([*vectors, _SHAPE_SIZE * torch.cat(shapes, dim=1)], dim=1)
+        return torch.cat([*vectors, self._constants.shape_scale * torch.cat(shapes, dim=1)], dim=1)
 
 
 def _case(word: str) -> int:

@@ -73,7 +73,7 @@ class WordRules(_Rules):
     unstemmed: re.Pattern[str] | None = None
     """What is taken out of a word before it is stemmed."""
     derived: dict[str, Words] = {}
-    """By a word's ending, the endings of its kin."""
+    """By a word's ending, the endings of the words derived from it."""
     empty_heads: re.Pattern[str] | None = None
     """The end of a compound that adds nothing to it."""
     plural_endings: Words = frozenset()
@@ -84,7 +84,7 @@ class WordRules(_Rules):
     frames: tuple[Frame, ...]
     """Sentences around a trigger. The first that suits it is taken."""
 
-    def kin(self, word: str) -> list[str]:
+    def derivations(self, word: str) -> list[str]:
         """Forms that a vocabulary may lack as whole words. Some may not exist."""
         return [
             (word if other.startswith(ending) else word.lower()).removesuffix(ending) + other

@@ -22,9 +22,9 @@ _LETTERS, _BEGINS, _CAPITAL = 1, 2, 4
 _WORD, _NAME = _LETTERS | _BEGINS, _LETTERS | _BEGINS | _CAPITAL
 # By kind, how often each piece of the vocabulary is used, the commonest first.
 _USES = {_NAME: 1.5, _WORD: 0.3, _LETTERS | _CAPITAL: 0.5, _LETTERS: 0.2}
-_USES_A_KEYWORD, _NEIGHBOURS_A_KEYWORD, _USES_A_NEIGHBOUR = 10, 15, 2
-_MOST_OF_A_KIND = 20_000
-_LIKE_PLACES, _LIKENESS_STEEPNESS, _MOST_LIKENESS = 30, 12.0, 0.5
+_USES_PER_KEYWORD, _NEIGHBOURS_PER_KEYWORD, _USES_PER_NEIGHBOUR = 10, 15, 2
+_MAX_PER_KIND = 20_000
+_NEAREST_PIECES, _COSINE_SCALE, _MAX_COSINE = 30, 12.0, 0.5
 _MASKINGS, _MASKINGS_WITH_MENTION = 3, 15
 _MASKED_IN_NAMES, _MASKED_ELSEWHERE = 0.75, 0.2
 _FILLERS, _FILLINGS, _NAME_TEMPERATURE = 1000, 3, 1.3
@@ -50,23 +50,23 @@ class Augmenter:
         """Sentences that between them hold the keywords, their neighbours and much of the vocabulary."""
         wanted = {kind: self._commonest(kind, uses) for kind, uses in _USES.items()}
         for keyword, neighbours in zip(keywords, self._neighbours(keywords), strict=True):
-            for text in [" " + keyword] * _USES_A_KEYWORD + neighbours * _USES_A_NEIGHBOUR:
+            for text in [" " + keyword] * _USES_PER_KEYWORD + neighbours * _USES_PER_NEIGHBOUR:
                 wanted[_kind(text) or _WORD].append(text)
         places: dict[int, list[tuple[int, int]]] = defaultdict(list)
         for source, pieces in enumerate(self._pieces):
             for place, piece in enumerate(pieces.ids.tolist()):
                 places[piece].append((source, place))
-        guests: dict[int, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
+        replacements: dict[int, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
         for kind, texts in wanted.items():
-            hosts = [piece for piece in places if self._kinds[piece] == kind]
-            for text, host in zip(texts, self._like(texts, hosts), strict=False):
-                source, place = self._random.choice(places[host])
-                guests[source][place].append(text)
+            targets = [piece for piece in places if self._kinds[piece] == kind]
+            for text, target in zip(texts, self._similar_pieces(texts, targets), strict=False):
+                source, place = self._random.choice(places[target])
+                replacements[source][place].append(text)
         return [
             self._changed(
                 source, {place: texts[n] for place, texts in by_place.items() if n < len(texts)}, True
             )
-            for source, by_place in guests.items()
+            for source, by_place in replacements.items()
             for n in range(max(map(len, by_place.values())))
         ]
 
@@ -98,7 +98,7 @@ class Augmenter:
             logits.masked_fill_(self._kinds != self._kinds[before, None], -1e9).scatter_(
                 1, before[:, None], -1e8
             )
-            fillers = self._drawn(logits, _FILLERS, _FILLINGS).split([len(at) for _, at, _ in chosen])
+            fillers = self._sample(logits, _FILLERS, _FILLINGS).split([len(at) for _, at, _ in chosen])
             for (source, at, _), drawn in zip(chosen, fillers, strict=True):
                 for filling in drawn.T.tolist():
                     yield self._changed(
@@ -107,7 +107,7 @@ class Augmenter:
 
     def _commonest(self, kind: int, uses: float) -> list[str]:
         """A tokenizer learns the commonest pieces first."""
-        texts = [self._texts[n] for n in torch.nonzero(self._kinds == kind)[:_MOST_OF_A_KIND, 0].tolist()]
+        texts = [self._texts[n] for n in torch.nonzero(self._kinds == kind)[:_MAX_PER_KIND, 0].tolist()]
         return (texts * 2)[: int(uses * len(texts))]
 
     def _vectors(self, texts: Sequence[str]) -> Tensor:
@@ -117,18 +117,18 @@ class Augmenter:
         words = torch.nonzero(self._kinds & _WORD == _WORD)[:, 0]
         for vectors in self._vectors(keywords).split(1024):
             nearest = (
-                (vectors @ self._directions[words].T).topk(min(_NEIGHBOURS_A_KEYWORD, len(words))).indices
+                (vectors @ self._directions[words].T).topk(min(_NEIGHBOURS_PER_KEYWORD, len(words))).indices
             )
             yield from ([self._texts[n] for n in row] for row in words[nearest].tolist())
 
-    def _like(self, texts: Sequence[str], hosts: list[int]) -> Iterator[int]:
-        """For each text, one of the hosts, more likely the more alike they are. With no host, nothing."""
-        for vectors in self._vectors(texts).split(4096) if hosts and texts else ():
-            # Without the cap a word would nearly always replace its own twin, which teaches no new context.
-            logits = _LIKENESS_STEEPNESS * (vectors @ self._directions[hosts].T).clamp(max=_MOST_LIKENESS)
-            yield from (hosts[n] for n in self._drawn(logits, _LIKE_PLACES, 1)[:, 0].tolist())
+    def _similar_pieces(self, texts: Sequence[str], targets: list[int]) -> Iterator[int]:
+        """For each text, one of the targets, more likely the more alike they are. With no target, nothing."""
+        for vectors in self._vectors(texts).split(4096) if targets and texts else ():
+            # Without the cap a word would nearly always replace itself, which teaches no new context.
+            logits = _COSINE_SCALE * (vectors @ self._directions[targets].T).clamp(max=_MAX_COSINE)
+            yield from (targets[n] for n in self._sample(logits, _NEAREST_PIECES, 1)[:, 0].tolist())
 
-    def _drawn(self, logits: Tensor, among: int, count: int) -> Tensor:
+    def _sample(self, logits: Tensor, among: int, count: int) -> Tensor:
         """[rows, count]: columns drawn from each row's likeliest."""
         best, columns = logits.topk(min(among, logits.shape[1]))
         return columns.gather(

@@ -6,10 +6,11 @@ from pathlib import Path
 import torch
 from pydantic import BaseModel
 
+from clozetag.document import Document
 from clozetag.evaluate.scores import score
 from clozetag.model import folder as files
 from clozetag.model.references import ResolvedModel
-from clozetag.model.student.model import StudentConfig
+from clozetag.model.student.config import StudentConfig
 from clozetag.model.tagger import Tagger
 from clozetag.train.distill.dataset import DistillDataset
 
@@ -32,25 +33,24 @@ class DistillSummary(BaseModel):
     mlflow_hint: str = ""
 
 
-def measured(
-    folder: Path, config: StudentConfig, teacher: ResolvedModel, lessons: DistillDataset, name: str
+def measure_student(
+    folder: Path, config: StudentConfig, teacher: ResolvedModel, dataset: DistillDataset, name: str
 ) -> DistillSummary:
     """Completes the folder, and tries the student as the nights will load it."""
     card = files.read_card(folder)
     manifest = files.write_config(folder, config, card)
-    texts, threads = [one.text for one in lessons.held_back], torch.get_num_threads()
+    texts, threads = [one.text for one in dataset.held_back], torch.get_num_threads()
     student = Tagger.load(folder, threads=1, device="cpu")
-    speeds = {
-        "student": _speed(student, texts),
-        "teacher": _speed(Tagger.load(teacher.folder, device="cpu"), texts[:_TIMED_TEACHER_SENTENCES]),
-    }
+    teacher_tagger = Tagger.load(teacher.folder, device="cpu")
+    documents, speed = _timed(student, texts)
+    speeds = {"student": speed, "teacher": _timed(teacher_tagger, texts[:_TIMED_TEACHER_SENTENCES])[1]}
     torch.set_num_threads(threads)
     figures = {"precision", "recall", "f1", "labelled", "found", "correct", "by_type"}
-    agreement = score(lessons.held_back, student.tag(texts)).model_dump(
+    agreement = score(dataset.held_back, documents).model_dump(
         include={"events": figures, "entities": figures}, exclude_none=True
     )
     sentences = {
-        part: len(getattr(lessons, part)) for part in ("corpus", "variations", "examples", "held_back")
+        part: len(getattr(dataset, part)) for part in ("corpus", "variations", "examples", "held_back")
     }
     card.training |= {"teacher_id": teacher.manifest.model_id, "sentences": sentences}
     card.scores["agreement"] = agreement
@@ -66,7 +66,9 @@ def measured(
     )
 
 
-def _speed(tagger: Tagger, texts: list[str]) -> float:
+def _timed(tagger: Tagger, texts: list[str]) -> tuple[list[Document], float]:
+    """The tagged texts, and the words a second."""
     list(tagger.tag(["The first call sets the runtime up."]))
     began = time.perf_counter()
-    return sum(document.word_count for document in tagger.tag(texts)) / (time.perf_counter() - began)
+    documents = list(tagger.tag(texts))
+    return documents, sum(document.word_count for document in documents) / (time.perf_counter() - began)

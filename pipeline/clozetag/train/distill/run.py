@@ -16,9 +16,9 @@ from clozetag.model import folder as files
 from clozetag.model.encoder.backbone import Backbone
 from clozetag.model.manifest import BACKBONE
 from clozetag.model.references import ResolvedModel, resolve_model
-from clozetag.model.student.model import StudentConfig
+from clozetag.model.student.config import StudentConfig
 from clozetag.model.student.network import SIZES
-from clozetag.model.student.word_features import WordFeatures, narrowed
+from clozetag.model.student.word_features import WordFeatures, reduce_embeddings
 from clozetag.services import storage
 from clozetag.services.cluster.paths import lasting_path
 from clozetag.services.cluster.session import ray_session
@@ -28,14 +28,14 @@ from clozetag.services.tracking.runs import tracked_run
 from clozetag.train.checkpoints import leased_output, remove_checkpoints
 from clozetag.train.distill.dataset import DistillDataset, build_dataset
 from clozetag.train.distill.fit import fit_student
-from clozetag.train.distill.measure import DistillSummary, measured
+from clozetag.train.distill.measure import DistillSummary, measure_student
 from clozetag.train.distill.settings import DistillSettings
 from clozetag.train.distill.teacher import teacher_on_ray
 from clozetag.train.process_group import WorkerConfig
 from clozetag.train.publish import check_target, publish
 from clozetag.train.resume import fit_resumably
 
-_LEAST_SENTENCES = 10
+_MIN_SENTENCES = 10
 
 
 def distill(settings: DistillSettings) -> DistillSummary:
@@ -53,13 +53,15 @@ def distill(settings: DistillSettings) -> DistillSummary:
         run.log_params({"version": version("clozetag")})
         folder = scratch / "model"
         with working("Distilling") as show, ray_session():
-            config, word_features, lessons = _taught(teacher, config, sentences, examples, settings, show)
+            config, word_features, dataset = _label_corpus(
+                teacher, config, sentences, examples, settings, show
+            )
             show("Training the student")
-            depends_on = hashlib.sha256(repr(lessons).encode()).hexdigest() + teacher.manifest.model_id
+            depends_on = hashlib.sha256(repr(dataset).encode()).hexdigest() + teacher.manifest.model_id
             depends_on += settings.model_dump_json(exclude={"workers", "actors"})
-            work = partial(fit_student, settings, config, word_features, lessons)
+            work = partial(fit_student, settings, config, word_features, dataset)
             fit_resumably(work, depends_on, WorkerConfig(settings.workers, settings.device), output, folder)
-        summary = measured(folder, config, teacher, lessons, storage.public_name(output))
+        summary = measure_student(folder, config, teacher, dataset, storage.public_name(output))
         lease.check()
         publish(folder, output)
         remove_checkpoints(output)
@@ -91,16 +93,16 @@ def _sentences(settings: DistillSettings, language: str, labelled: set[str]) -> 
     for line in warning_lines(corpus.warnings):
         warn(line)
     sentences = [one for one in corpus.sentences if one not in labelled]
-    if len(sentences) < _LEAST_SENTENCES:
+    if len(sentences) < _MIN_SENTENCES:
         raise UsageError(
             f"{corpus.name} has {len(sentences)} distinct sentences that are no examples, and distilling "
-            f"needs at least {_LEAST_SENTENCES}. Name the raw text that you will tag: the more, the better."
+            f"needs at least {_MIN_SENTENCES}. Name the raw text that you will tag: the more, the better."
         )
     random.Random(settings.seed).shuffle(sentences)
     return sentences
 
 
-def _taught(
+def _label_corpus(
     teacher: ResolvedModel,
     config: StudentConfig,
     sentences: list[str],
@@ -117,11 +119,11 @@ def _taught(
 
     with teacher_on_ray(teacher, settings, progress) as label:
         backbone = Backbone(teacher.folder / BACKBONE)
-        lessons = build_dataset(label, backbone, config, sentences, examples, settings.words, settings.seed)
-    pieces = narrowed(backbone.vocabulary.embeddings, config.size.piece_width)
+        dataset = build_dataset(label, backbone, config, sentences, examples, settings.words, settings.seed)
+    pieces = reduce_embeddings(backbone.vocabulary.embeddings, config.size.piece_width)
     size = config.size.model_copy(update={"piece_width": pieces.shape[1]})
     return (
         config.model_copy(update={"size": size}),
-        WordFeatures(backbone.vocabulary.tokenizer, pieces),
-        lessons,
+        WordFeatures(backbone.vocabulary.tokenizer, pieces, config.constants),
+        dataset,
     )

@@ -1,4 +1,4 @@
-"""The teacher on Ray Data, with its thresholds lowered so that its doubts show too."""
+"""The teacher on Ray Data, with its thresholds lowered so that near misses become soft labels."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,13 +19,13 @@ from clozetag.train.distill.settings import DistillSettings
 Teacher = Callable[[Sequence[str]], list[Document]]
 """Labels sentences. One that it cannot tag is left out."""
 
-_SENTENCES_A_BATCH, _BATCHES_AN_ACTOR = 200, 4
+_SENTENCES_PER_BATCH, _BATCHES_PER_ACTOR = 200, 4
 
 
 def load_teacher(folder: Path, *, runtime: str, device: str) -> Tag:
     cloze = Tagger.load(folder, threads=1, runtime=runtime, device=device).cloze
     assert cloze
-    return cloze.decoding_by(cloze.network.config.with_thresholds(lowered)).documents
+    return cloze.with_config(cloze.network.config.with_thresholds(lowered)).documents
 
 
 @contextmanager
@@ -46,7 +46,7 @@ def _label(pool: RayPool, progress: Callable[[int], None], sentences: Sequence[s
     documents: dict[int, Document] = {}
     batches, out = _batches(sentences), 0
     while True:
-        for batch in islice(batches, max(_BATCHES_AN_ACTOR * pool.size - out, 0)):
+        for batch in islice(batches, max(_BATCHES_PER_ACTOR * pool.size - out, 0)):
             pool.submit(batch)
             out += 1
         if not out:
@@ -66,5 +66,5 @@ def _label(pool: RayPool, progress: Callable[[int], None], sentences: Sequence[s
 
 def _batches(sentences: Sequence[str]) -> Iterator[Batch]:
     rows = (("", str(number), "", sentence) for number, sentence in enumerate(sentences))
-    while some := list(islice(rows, _SENTENCES_A_BATCH)):
+    while some := list(islice(rows, _SENTENCES_PER_BATCH)):
         yield Batch.of(some, sum(len(row[3]) for row in some), False)

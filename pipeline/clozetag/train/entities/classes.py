@@ -9,6 +9,7 @@ import yaml
 
 from clozetag.labels.ontology import EntityType, Kind, name_words
 from clozetag.text.languages import rules_of
+from clozetag.text.word_forms import singular
 
 NAMES: tuple[Kind, ...] = ("proper_nouns",)
 NAMES_AND_NOUNS: tuple[Kind, ...] = ("proper_nouns", "noun_phrases")
@@ -88,12 +89,10 @@ def _meaningful(name: str, is_word: Callable[[str], bool]) -> Iterator[str]:
     if "of" in words[1:]:
         words = words[: words.index("of", 1)]
     for word in [word for word in words if word not in _EMPTY_WORDS] or words:
-        plural = word.endswith("s") and not word.endswith(("ss", "us", "is", "ics", "news"))
-        singular = word[:-3] + "y" if word.endswith("ies") and not is_word(word[:-1]) else word[:-1]
-        yield _SHORT_FORMS.get(word, singular if plural and is_word(singular) else word)
+        yield _SHORT_FORMS.get(word) or singular(word, is_word) or word
 
 
-def share_out(
+def assign_classes(
     own: Mapping[str, tuple[str, ...]], is_word: Callable[[str], bool], language: str
 ) -> tuple[dict[str, list[str]], list[str]]:
     """Each type's words with those of the classes that it takes over, and the words left for "none"."""

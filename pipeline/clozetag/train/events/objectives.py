@@ -1,156 +1,183 @@
-"""Teaching the event detector: identification and localization."""
+"""What the event head minimizes: identification and localization."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import partial
 
 import torch
 from torch import Tensor
 
-from clozetag.labels.ontology import Ontology
-from clozetag.model.encoder.vocabulary import Vocabulary
-from clozetag.model.events.detector import EventDetector, Identification
-from clozetag.model.events.evidence import ALONE, IN_CONTEXT, Exemplars
-from clozetag.train.dataset import Library
+from clozetag.model.events.detector import ALONE, IN_CONTEXT, EventDetector, EventFeatures, Identification
+from clozetag.model.events.evidence import EvidenceDetector, Exemplars
+from clozetag.train.encode import Encoded
 from clozetag.train.events.losses import LOSSES
-from clozetag.train.events.targets import Lesson
+from clozetag.train.events.targets import EventExample, event_examples
 from clozetag.train.events.verbalizers import content_words
 from clozetag.train.loop import Objective, no_penalty
+from clozetag.train.settings import TrainSettings
 
-_EXEMPLARS_A_TYPE = 32
+_EXEMPLARS_PER_TYPE = 32
 
 
-class EventCourse:
-    def __init__(
-        self,
-        detector: EventDetector,
-        ontology: Ontology,
-        seeds: Mapping[str, Sequence[str]],
-        library: Library,
-        vocabulary: Vocabulary,
-        lessons: tuple[list[Lesson], list[Lesson]],
-    ) -> None:
-        """`ontology` is as the user wrote it, `seeds` the triggers that have no example."""
-        self._detector, self._types, self._language = detector, ontology.events, ontology.language
-        self._seeds, self._library, self._vocabulary = seeds, library, vocabulary
-        self._taught, self._raw = lessons
-        self._origins: list[Lesson] = []
-        """The lesson that each exemplar comes from."""
+class EventTrainer:
+    """P4E's two objectives (section 2.4)."""
 
-    @torch.no_grad()
-    def start(self) -> None:
+    def __init__(self, detector: EventDetector, encoded: Encoded, settings: TrainSettings) -> None:
+        self._detector, self._encoded, self._features = detector, encoded, encoded.features
+        self._loss = LOSSES[encoded.config.events.loss]
+        self._labelled, self._raw = event_examples(encoded.dataset, settings.raw_text.event_weight)
+        self._penalty = no_penalty(detector.identifier.bias)
+        descriptions = [type_.description for type_ in encoded.dataset.ontology.events.values()]
+        with torch.no_grad():
+            detector.descriptions.copy_(encoded.backbone.vocabulary.word_vectors(descriptions))
+            if features := self._features.events(one.passage for one in (*self._labelled, *self._raw)):
+                self._initialize(features)
+
+    def _initialize(self, features: Sequence[EventFeatures]) -> None:
         """Sets what is measured rather than learned."""
-        descriptions = [type_.description for type_ in self._types.values()]
-        self._detector.descriptions.copy_(self._vocabulary.word_vectors(descriptions))
-        inputs = [one.text.reading.events for one in (*self._taught, *self._raw) if one.text.reading.events]
-        if not inputs:
-            return
-        self._detector.whitening.fit(torch.cat([one.words for one in inputs]))
-        if evidence := self._detector.evidence:
-            # Each verbalizer's logit is measured from its usual level, so none is ahead for being common.
-            verbalizer, masks = self._detector.verbalizer, torch.stack([one.mask for one in inputs])
-            verbalizer.bias.data -= verbalizer.word_logits(masks).mean(dim=0)
-            own = [
-                (index, word.lower())
-                for index, (name, type_) in enumerate(self._types.items())
-                for word in dict.fromkeys(
-                    (*content_words(name, self._language), *type_.words, *self._seeds[name])
-                )
-            ]
-            vectors = self._vocabulary.word_vectors([word for _, word in own]).to(verbalizer.bias.device)
-            evidence.words.keep(
-                self._detector.whitening(vectors[:, None])[:, ALONE], [index for index, _ in own]
+        self._detector.whitening.fit(torch.cat([one.words for one in features]))
+
+    def objectives(self) -> list[Objective]:
+        pools = [self._labelled, self._raw]
+        return [
+            Objective("identification", pools, self._identification_losses, self._penalty),
+            self._localization(),
+        ]
+
+    def finish(self) -> None:
+        """Called once the weights are fitted."""
+
+    def _localization(self, *negatives: Sequence[tuple[EventExample, int]]) -> Objective:
+        pairs = [(one, type_) for one in self._labelled for type_ in one.triggers]
+        return Objective(
+            "localization", [pairs, *negatives], self._localization_losses, self._detector.localizer.penalty
+        )
+
+    def _identify(self, batch: Sequence[EventExample]) -> Identification:
+        return self._detector.identify(self._features.event_batch([one.passage for one in batch]))
+
+    def _identification_losses(self, batch: list[EventExample]) -> Tensor:
+        return self._sentence_losses(self._identify(batch), batch)
+
+    def _sentence_losses(self, found: Identification, batch: Sequence[EventExample]) -> Tensor:
+        present = torch.stack([one.targets[:, 1:].any(dim=0) for one in batch]).to(found.logits.device)
+        # A sentence with no trigger is a negative of the weight of its lightest word.
+        weights = [1.0 if one.triggers else float(one.targets[:, 0].min()) for one in batch]
+        return self._loss(found.logits, present) * found.logits.new_tensor(weights)
+
+    def _localization_losses(self, items: list[tuple[EventExample, int]]) -> Tensor:
+        batch, pairs = [one for one, _ in items], [(n, type_) for n, (_, type_) in enumerate(items)]
+        with torch.no_grad():
+            found = self._identify(batch) if self._detector.localizes_from_first_pass else None
+        second_pass = partial(self._features.extractor.second_pass, [one.passage for one in batch])
+        states, hints = self._detector.localizer_inputs(found, pairs, second_pass)
+        return self._detector.localizer.loss(
+            states, hints, [one.triggers.get(type_, []) for one, type_ in items]
+        )
+
+
+class LocalizerOnlyTrainer(EventTrainer):
+    """Without identification the localizer has to refuse the wrong types, so it learns from those too."""
+
+    def objectives(self) -> list[Objective]:
+        types = range(len(self._detector.descriptions))
+        return [
+            self._localization([(one, t) for one in self._labelled for t in types if t not in one.triggers])
+        ]
+
+
+class EvidenceTrainer(EventTrainer):
+    """The default. Identification also classifies each word i of a sentence, over NULL and the types c:
+
+        loss = w * threshold_loss(sentence's logits) - sum_i sum_c y[i, c] * log softmax(word i's logits)[c]
+
+    y is `EventExample.targets`. w is 1 for a sentence with a trigger, else min_i y[i, NULL].
+    Localization is the CRF's negative log likelihood (P4E, equation 6). Both add an L2 penalty.
+    """
+
+    _detector: EvidenceDetector
+
+    def __init__(self, detector: EvidenceDetector, encoded: Encoded, settings: TrainSettings) -> None:
+        self._exemplar_sources: list[EventExample] = []
+        super().__init__(detector, encoded, settings)
+        self._penalty = detector.evidence.penalty
+
+    def _initialize(self, features: Sequence[EventFeatures]) -> None:
+        super()._initialize(features)
+        dataset, identifier = self._encoded.dataset, self._detector.identifier
+        # Each verbalizer's logit is measured from its mean, so none is ahead for being common.
+        identifier.bias.data -= identifier.word_logits(torch.stack([one.mask for one in features])).mean(
+            dim=0
+        )
+        own = [
+            (index, word.lower())
+            for index, (name, type_) in enumerate(dataset.ontology.events.items())
+            for word in dict.fromkeys(
+                (*content_words(name, dataset.ontology.language), *type_.words, *dataset.seeds[name])
             )
-            self.keep_exemplars()
+        ]
+        vectors = self._encoded.backbone.vocabulary.word_vectors([word for _, word in own])
+        whitened = self._detector.whitening(vectors.to(identifier.bias.device)[:, None])[:, ALONE]
+        self._detector.evidence.words.keep(whitened, [index for index, _ in own])
+        self._choose_exemplars()
 
     @torch.no_grad()
-    def keep_exemplars(self) -> None:
+    def finish(self) -> None:
+        self._choose_exemplars()  # A tuned backbone has moved their states.
+
+    def _choose_exemplars(self) -> None:
         """Of many triggers, those that repeat a word the least."""
-        if (evidence := self._detector.evidence) is None:
-            return
-        seen: Counter[tuple[int, str]] = Counter()
-        by_type: dict[int, list[tuple[int, Lesson, int]]] = {}
-        for lesson in self._taught:
-            for type_, n in lesson.heads:
-                seen[type_, lesson.words[n]] += 1
-                by_type.setdefault(type_, []).append((seen[type_, lesson.words[n]], lesson, n))
+        evidence, seen = self._detector.evidence, Counter[tuple[int, str]]()
+        by_type: dict[int, list[tuple[int, EventExample, int]]] = {}
+        for one in self._labelled:
+            for type_, n in one.heads:
+                seen[type_, one.words[n]] += 1
+                by_type.setdefault(type_, []).append((seen[type_, one.words[n]], one, n))
         kept = [
-            (type_, lesson, n)
+            (type_, one, n)
             for type_, found in by_type.items()
-            for _, lesson, n in sorted(found, key=lambda one: one[0])[:_EXEMPLARS_A_TYPE]
+            for _, one, n in sorted(found, key=lambda item: item[0])[:_EXEMPLARS_PER_TYPE]
         ]
-        self._origins = [lesson for _, lesson, _ in kept]
+        self._exemplar_sources = [one for _, one, _ in kept]
         self._keep(evidence.alone, kept, ALONE)
         self._keep(evidence.in_context, kept, IN_CONTEXT)
         joins = {
-            (type_, *lesson.words[n - 1 : n + 1]): (type_, lesson, n)
-            for lesson in self._taught
-            for type_, spans in lesson.triggers.items()
+            (type_, *one.words[n - 1 : n + 1]): (type_, one, n)
+            for one in self._labelled
+            for type_, spans in one.triggers.items()
             for first, last in spans
             for n in range(first + 1, last)
         }.values()
-        self._keep(evidence.before, [(type_, lesson, n - 1) for type_, lesson, n in joins], ALONE)
+        self._keep(evidence.before, [(type_, one, n - 1) for type_, one, n in joins], ALONE)
         self._keep(evidence.after, list(joins), ALONE)
 
-    def _keep(self, exemplars: Exemplars, places: Sequence[tuple[int, Lesson, int]], view: int) -> None:
-        if rows := [events.words[n] for _, lesson, n in places if (events := lesson.text.reading.events)]:
-            exemplars.keep(
-                self._detector.whitening(torch.stack(rows))[:, view], [type_ for type_, _, _ in places]
-            )
+    def _keep(self, exemplars: Exemplars, words: Sequence[tuple[int, EventExample, int]], view: int) -> None:
+        features = self._features.events(one.passage for _, one, _ in words)
+        if rows := [one.words[n] for one, (_, _, n) in zip(features, words, strict=True)]:
+            exemplars.keep(self._detector.whitening(torch.stack(rows))[:, view], [t for t, _, _ in words])
 
-    def tasks(self) -> list[Objective]:
-        pairs = [(lesson, type_) for lesson in self._taught for type_ in lesson.triggers]
-        localization = Objective(
-            "localization", [pairs], self._localization_losses, self._detector.localizer.penalty
-        )
-        if self._detector.settings.identifier == "enumerate":
-            # The localizer alone has to refuse the wrong types, so it meets those too.
-            wrong = [
-                (one, t) for one in self._taught for t in range(len(self._types)) if t not in one.triggers
-            ]
-            return [replace(localization, pools=[pairs, wrong])]
-        evidence = self._detector.evidence
-        penalty = evidence.penalty if evidence else no_penalty(self._detector.verbalizer.bias)
-        return [
-            Objective("identification", [self._taught, self._raw], self._identification_losses, penalty),
-            localization,
-        ]
-
-    def _identify(self, lessons: Sequence[Lesson]) -> Identification:
-        readings = self._library.readings([lesson.text for lesson in lessons], "events")
-        inputs = [reading.events for reading in readings if reading.events]
-        # A sentence is not shown its own triggers, which it would only learn to look up.
+    def _identify(self, batch: Sequence[EventExample]) -> Identification:
+        features = self._features.event_batch([one.passage for one in batch])
+        # Leave-one-out: a sentence would only learn to look up its own triggers.
         own = torch.tensor(
-            [[origin is lesson for origin in self._origins] for lesson in lessons], dtype=torch.bool
+            [[source is one for source in self._exemplar_sources] for one in batch], dtype=torch.bool
         )
-        barred = own.repeat_interleave(torch.tensor([len(lesson.words) for lesson in lessons]), dim=0)
-        return self._detector.identify(inputs, barred.to(inputs[0].mask.device))
+        hidden = own.repeat_interleave(torch.tensor([len(one.words) for one in batch]), dim=0)
+        return self._detector.identify(features, hidden.to(features[0].mask.device))
 
-    def _identification_losses(self, lessons: list[Lesson]) -> Tensor:
-        found = self._identify(lessons)
-        targets = [lesson.targets.to(found.logits.device) for lesson in lessons]
-        present = torch.stack([target[:, 1:].any(dim=0) for target in targets])
-        # A raw sentence is as surely empty as the most doubtful of its words.
-        sureness = [1.0 if one.triggers else float(one.targets[:, 0].min()) for one in lessons]
-        by_sentence = LOSSES[self._detector.settings.loss](found.logits, present)
-        losses = by_sentence * by_sentence.new_tensor(sureness)
-        if found.word_logits is None:
-            return losses
-        by_word = -(torch.cat(targets) * found.word_logits.log_softmax(dim=1)).sum(dim=1)
-        return losses + torch.stack(
-            [part.sum() for part in by_word.split([len(target) for target in targets])]
+    def _identification_losses(self, batch: list[EventExample]) -> Tensor:
+        found = self._identify(batch)
+        assert found.word_logits is not None
+        targets = torch.cat([one.targets for one in batch]).to(found.logits.device)
+        by_sentence = self._sentence_losses(found, batch)
+        by_word = -(targets * found.word_logits.log_softmax(dim=1)).sum(dim=1)
+        return by_sentence + torch.stack(
+            [part.sum() for part in by_word.split([len(one.words) for one in batch])]
         )
 
-    def _localization_losses(self, items: list[tuple[Lesson, int]]) -> Tensor:
-        lessons = [lesson for lesson, _ in items]
-        pairs = [(n, type_) for n, (_, type_) in enumerate(items)]
-        with torch.no_grad():
-            found = self._identify(lessons) if self._detector.localizes_from_first_pass else None
-        second_pass = partial(
-            self._library.extractor.second_pass, [lesson.text.passage for lesson in lessons]
-        )
-        states, hints = self._detector.conditioned(found, pairs, second_pass)
-        return self._detector.localizer.loss(
-            states, hints, [lesson.triggers.get(type_, []) for lesson, type_ in items]
-        )
+
+def event_trainer(detector: EventDetector, encoded: Encoded, settings: TrainSettings) -> EventTrainer:
+    if isinstance(detector, EvidenceDetector):
+        return EvidenceTrainer(detector, encoded, settings)
+    trainer = EventTrainer if detector.identifier.filters_types else LocalizerOnlyTrainer
+    return trainer(detector, encoded, settings)

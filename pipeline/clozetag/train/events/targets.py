@@ -1,4 +1,7 @@
-"""Which words are triggers, and how surely the others are not."""
+"""Each word's target: which words are triggers, and how much the others count as negatives.
+
+Raw text holds events too, so it is positive-unlabelled data: its words are negatives of small weight.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -9,100 +12,109 @@ import torch
 from torch import Tensor
 
 from clozetag.document import Span
+from clozetag.model.passages import Passage
 from clozetag.text.languages import rules_of
 from clozetag.text.word_forms import stem
 from clozetag.text.words import word_spans
-from clozetag.train.dataset import LabelledPassage
+from clozetag.train.dataset import Dataset, LabelledPassage
 
-_SENTENCES_A_SEED = 2
-# Raw text holds events too. A word's doubt grows with its frequency only up to this, in labelled words.
-_MOST_DOUBT, _MOST_DOUBT_OF_TRIGGER = 8.0, 1.0
+# The values below were chosen on the development sets.
+_SENTENCES_PER_SEED = 2
+# The total weight of one stem's negatives in raw text, in labelled words, and that of a known trigger's.
+_MAX_STEM_WEIGHT, _MAX_TRIGGER_STEM_WEIGHT = 8.0, 1.0
 # Examples are picked for their events, so more of them say nothing of how common events are. The raw text's
-# weight keeps pace with them, from this many mentions a type up to this factor.
-_USUAL_MENTIONS, _MOST_PACE = 5, 3.0
-_MOST_RAW_WEIGHT = 0.5
-# A trigger in an example with no event shows another sense of the word, and must outweigh the word's likeness
-# to itself. The examples of one stem share this weight, and each keeps at least 1.
-_OTHER_SENSE = 16.0
+# weight grows with them, from this many mentions a type up to this factor.
+_USUAL_MENTIONS, _MAX_GROWTH = 5, 3.0
+_MAX_RAW_WEIGHT = 0.5
+# A trigger in an example with no event shows another sense of the word, and must outweigh the word's
+# similarity to itself. The examples of one stem share this weight, and each keeps at least 1.
+_OTHER_SENSE_WEIGHT = 16.0
 
 
 @dataclass(eq=False)
-class Lesson:
-    text: LabelledPassage
+class EventExample:
+    source: LabelledPassage
     words: list[str]
     """In lower case."""
     triggers: dict[int, list[Span]] = field(default_factory=dict)
     """Ranges of words, by type."""
     heads: list[tuple[int, int]] = field(default_factory=list)
-    """The type and the place of each word that carries a trigger's meaning."""
+    """The type and the index of each content word of a trigger."""
     targets: Tensor = field(init=False)
-    """[words, 1 + types]: how much each word counts as each class."""
+    """[words, 1 + types]: each word's weight as each class."""
+
+    @property
+    def passage(self) -> Passage:
+        return self.source.passage
 
     def add(self, type_: int, first: int, last: int, language: str) -> None:
-        small = rules_of(language).words.small
-        full = [n for n in range(first, last) if self.words[n].isalnum() and self.words[n] not in small]
+        stop_words = rules_of(language).words.small
+        content = [
+            n for n in range(first, last) if self.words[n].isalnum() and self.words[n] not in stop_words
+        ]
         self.triggers.setdefault(type_, []).append((first, last))
-        self.heads += [(type_, n) for n in full or [first]]
+        self.heads += [(type_, n) for n in content or [first]]
 
 
-def plan_lessons(
-    texts: Sequence[LabelledPassage], seeds: Mapping[str, Sequence[str]], raw_weight: float, language: str
-) -> tuple[list[Lesson], list[Lesson]]:
-    """The labelled lessons and the raw ones. `seeds` has, for every type, its triggers without an example.
+def event_examples(dataset: Dataset, raw_weight: float) -> tuple[list[EventExample], list[EventExample]]:
+    """The labelled examples and the unlabelled ones.
 
-    Those are labelled in their frames, and the first few times that the corpus holds them.
+    A seed trigger is labelled in its frame, and the first few times that the corpus holds it.
     """
+    seeds, language = dataset.seeds, dataset.ontology.language
     indices = {name: index for index, name in enumerate(seeds)}
-    lessons = [_labelled(text, indices, language) for text in texts if text.passage.words]
-    raw = [lesson for lesson in lessons if lesson.text.origin in ("corpus", "plain")]
-    _label_seeds([lesson for lesson in raw if lesson.text.origin == "corpus"], seeds, language)
-    taught = [one for one in lessons if one.text.events is not None or one.triggers]
+    examples = [_with_labels(one, indices, language) for one in dataset.passages if one.passage.words]
+    raw = [one for one in examples if one.source.origin in ("corpus", "plain")]
+    _label_seeds([one for one in raw if one.source.origin == "corpus"], seeds, language)
+    labelled = [one for one in examples if one.source.events is not None or one.triggers]
     stem_of = partial(stem, language=language)
-    known = {stem_of(lesson.words[n]) for lesson in taught for _, n in lesson.heads}
-    counts = Counter(stem_of(word) for lesson in raw for word in lesson.words)
-    weight = min(_MOST_RAW_WEIGHT, raw_weight / max(len(raw), 1))
-    mentions = sum(len(one.text.events or ()) for one in lessons if one.text.origin == "example")
-    pace = min(max(mentions / len(seeds) / _USUAL_MENTIONS, 1), _MOST_PACE)
-    raw = [lesson for lesson in raw if not lesson.triggers]
-    empty = [lesson for lesson in taught if lesson.text.origin == "example" and not lesson.triggers]
-    senses = Counter(s for lesson in empty for s in map(stem_of, lesson.words) if s in known)
-    for lesson in (*taught, *raw):
-        stems = list(map(stem_of, lesson.words))
-        lesson.targets = torch.zeros(len(lesson.words), 1 + len(seeds))
-        if lesson.text.origin == "example" and not lesson.triggers:
-            weights = [_OTHER_SENSE / senses[s] if s in known else 1.0 for s in stems]
-            lesson.targets[:, 0] = torch.tensor(weights).clamp(min=1)
-        elif lesson.text.origin in ("example", "frame"):
-            lesson.targets[:, 0] = 1 if lesson.text.origin == "example" else weight
+    known = {stem_of(one.words[n]) for one in labelled for _, n in one.heads}
+    counts = Counter(stem_of(word) for one in raw for word in one.words)
+    weight = min(_MAX_RAW_WEIGHT, raw_weight / max(len(raw), 1))
+    mentions = sum(len(one.source.events or ()) for one in examples if one.source.origin == "example")
+    growth = min(max(mentions / len(seeds) / _USUAL_MENTIONS, 1), _MAX_GROWTH)
+    raw = [one for one in raw if not one.triggers]
+    empty = [one for one in labelled if one.source.origin == "example" and not one.triggers]
+    senses = Counter(s for one in empty for s in map(stem_of, one.words) if s in known)
+    for one in (*labelled, *raw):
+        stems, origin = list(map(stem_of, one.words)), one.source.origin
+        one.targets = torch.zeros(len(one.words), 1 + len(seeds))
+        if origin == "example" and not one.triggers:
+            weights = [_OTHER_SENSE_WEIGHT / senses[s] if s in known else 1.0 for s in stems]
+            one.targets[:, 0] = torch.tensor(weights).clamp(min=1)
+        elif origin in ("example", "frame"):
+            one.targets[:, 0] = 1 if origin == "example" else weight
         else:
-            doubts = [(_MOST_DOUBT_OF_TRIGGER if s in known else _MOST_DOUBT) / counts[s] for s in stems]
-            lesson.targets[:, 0] = pace * torch.tensor(doubts).clamp(max=weight)
-        for first, last in (span for spans in lesson.triggers.values() for span in spans):
-            lesson.targets[first:last, 0] = 0
-        for type_, n in lesson.heads:
-            lesson.targets[n, 1 + type_] = 1
-    return taught, raw
+            weights = [
+                (_MAX_TRIGGER_STEM_WEIGHT if s in known else _MAX_STEM_WEIGHT) / counts[s] for s in stems
+            ]
+            one.targets[:, 0] = growth * torch.tensor(weights).clamp(max=weight)
+        for first, last in (span for spans in one.triggers.values() for span in spans):
+            one.targets[first:last, 0] = 0
+        for type_, n in one.heads:
+            one.targets[n, 1 + type_] = 1
+    return labelled, raw
 
 
-def _labelled(text: LabelledPassage, indices: Mapping[str, int], language: str) -> Lesson:
-    spans = text.passage.words
-    lesson = Lesson(text, [text.passage.text[start:end].lower() for start, end in spans])
-    for label in text.events or ():
+def _with_labels(source: LabelledPassage, indices: Mapping[str, int], language: str) -> EventExample:
+    spans = source.passage.words
+    example = EventExample(source, [source.passage.text[start:end].lower() for start, end in spans])
+    for label in source.events or ():
         if inside := [n for n, (start, end) in enumerate(spans) if start < label.end and label.start < end]:
-            lesson.add(indices[label.type], inside[0], inside[-1] + 1, language)
-    return lesson
+            example.add(indices[label.type], inside[0], inside[-1] + 1, language)
+    return example
 
 
-def _label_seeds(lessons: Sequence[Lesson], seeds: Mapping[str, Sequence[str]], language: str) -> None:
+def _label_seeds(examples: Sequence[EventExample], seeds: Mapping[str, Sequence[str]], language: str) -> None:
     by_first: dict[str, list[tuple[int, list[str]]]] = {}
     for type_, triggers in enumerate(seeds.values()):
         for trigger in triggers:
             if words := [trigger[start:end].lower() for start, end in word_spans(trigger)]:
                 by_first.setdefault(words[0], []).append((type_, words))
     used: Counter[tuple[int, str]] = Counter()
-    for lesson in lessons:
-        for n, word in enumerate(lesson.words):
+    for example in examples:
+        for n, word in enumerate(example.words):
             for type_, words in by_first.get(word, ()):
-                if lesson.words[n : n + len(words)] == words and used[type_, word] < _SENTENCES_A_SEED:
+                if example.words[n : n + len(words)] == words and used[type_, word] < _SENTENCES_PER_SEED:
                     used[type_, word] += 1
-                    lesson.add(type_, n, n + len(words), language)
+                    example.add(type_, n, n + len(words), language)

@@ -1,16 +1,17 @@
 """The words of each event type: its verbalizers, and the triggers that stand in for missing examples."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
 from clozetag.labels.examples import Example, Label
-from clozetag.labels.ontology import EventType, name_words
+from clozetag.labels.ontology import EventType, Ontology, name_words
 from clozetag.model.encoder.backbone import Backbone
 from clozetag.text.languages import Language, rules_of
-from clozetag.train.dataset import LabelledPassage
+from clozetag.train.dataset import Dataset
+from clozetag.train.features import FeatureCache
 from clozetag.train.lexicon import Lexicon
 
 _ENOUGH_EXAMPLES = 3
@@ -43,8 +44,8 @@ def _as_word(trigger: str, language: Language) -> str:
     return trigger if language.words.capital_nouns else trigger.lower()
 
 
-def filled_in(
-    name: str, type_: EventType, examples: Sequence[Example], lexicon: Lexicon, most: int
+def with_default_words(
+    name: str, type_: EventType, examples: Sequence[Example], lexicon: Lexicon, limit: int
 ) -> EventType:
     """Words and keywords that the ontology left out, from the name and the examples' commonest triggers."""
     triggers = Counter(
@@ -54,12 +55,12 @@ def filled_in(
         if label.type == name
     )
     commonest = [trigger for trigger, _ in triggers.most_common()]
-    words = type_.words or tuple(dict.fromkeys([*action_words(name, lexicon), *commonest]))[:most]
+    words = type_.words or tuple(dict.fromkeys([*action_words(name, lexicon), *commonest]))[:limit]
     return type_.model_copy(update={"words": words, "keywords": type_.keywords or tuple(commonest)})
 
 
 def seed_triggers(name: str, type_: EventType, examples: Sequence[Example], lexicon: Lexicon) -> list[str]:
-    """Triggers to learn unseen: the keywords or, for a type with few examples, its words' kin."""
+    """Triggers to learn unseen: the keywords or, with few examples, the words' forms and neighbours."""
     count = sum(label.type == name for one in examples for label in one.events or ())
     if type_.keywords or count >= _ENOUGH_EXAMPLES:
         return list(type_.keywords)
@@ -85,27 +86,18 @@ def reciprocal_rank_scores(logits: Tensor, present: Tensor) -> Tensor:
 
 
 def automatic_words(
-    types: Mapping[str, EventType],
-    texts: Sequence[LabelledPassage],
-    backbone: Backbone,
-    most: int,
-    language: str,
+    ontology: Ontology, dataset: Dataset, features: FeatureCache, backbone: Backbone, limit: int
 ) -> dict[str, EventType]:
-    """A type with no example keeps its words."""
-    taught = [
-        (text, text.reading.events) for text in texts if text.origin == "example" and text.reading.events
-    ]
-    labels = [(text.passage.text, label) for text, _ in taught for label in text.events or ()]
-    words = sorted({_as_word(text[label.start : label.end], rules_of(language)) for text, label in labels})
-    if not words:
+    """The event types, with verbalizers chosen from the examples' triggers. One with none keeps its words."""
+    examples = [one for one in dataset.passages if one.origin == "example" and one.passage.words]
+    rules, types = rules_of(ontology.language), ontology.events
+    triggers = (one.passage.text[label.start : label.end] for one in examples for label in one.events or ())
+    if not (words := sorted({_as_word(trigger, rules) for trigger in triggers})):
         return dict(types)
-    logits = torch.nn.functional.linear(
-        torch.stack([read.mask.cpu() for _, read in taught]), *backbone.output_rows(words)
-    )
-    present = [
-        [any(label.type == name for label in text.events or ()) for name in types] for text, _ in taught
-    ]
-    scores = reciprocal_rank_scores(logits, torch.tensor(present)).topk(min(most, len(words)), dim=1)
+    masks = torch.stack([one.mask.cpu() for one in features.events(one.passage for one in examples)])
+    logits = torch.nn.functional.linear(masks, *backbone.output_rows(words))
+    present = [[any(label.type == name for label in one.events or ()) for name in types] for one in examples]
+    scores = reciprocal_rank_scores(logits, torch.tensor(present)).topk(min(limit, len(words)), dim=1)
     return {
         name: type_.model_copy(update={"words": tuple(words[n] for n in best)}) if score.any() else type_
         for (name, type_), score, best in zip(types.items(), *scores, strict=True)

@@ -2,63 +2,80 @@
 
 import math
 import random
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from torch import nn
 
 from clozetag.errors import UsageError
+from clozetag.evaluate.calibration import best_cut
 from clozetag.labels.examples import Example, sentence_examples
-from clozetag.model.config import Scale
+from clozetag.model.config import HybridConfig, Scale
 from clozetag.model.encoder.runtimes import make_encoder
-from clozetag.model.entities.predictions import Trial, best_threshold
+from clozetag.model.entities.predictions import Prediction
 from clozetag.model.features import FeatureExtractor
-from clozetag.model.hybrid.network import Hybrid, HybridConfig
-from clozetag.model.network import Network
+from clozetag.model.hybrid.network import HybridNetwork, HybridWeights, merge
+from clozetag.model.manifest import HYBRID
 from clozetag.model.passages import Preprocessor
 from clozetag.text.pos import PosTagger
 from clozetag.train.dataset import labelled_passages
-from clozetag.train.fitted import FittedModel
-from clozetag.train.hybrid.token_tagger import TaggerTrainer
+from clozetag.train.fit import FittedModel, fit_cloze
+from clozetag.train.hybrid.token_tagger import tagger_trainer
 from clozetag.train.inputs import TrainingInputs
 from clozetag.train.process_group import ProcessGroup
 from clozetag.train.settings import TrainSettings
 
-_TUNING_SENTENCES, _READ_AT_ONCE = 2000, 256
+_TUNING_SENTENCES, _SENTENCES_AT_ONCE = 2000, 256
+_THRESHOLDS = [step / 200 for step in range(201)]
 
 
-class _Unsaved(ProcessGroup):
+@dataclass(frozen=True)
+class FittedHybrid(FittedModel):
+    hybrid: HybridWeights
+
+    def save(self, folder: Path) -> None:
+        self.hybrid.cpu().save(folder / HYBRID)
+        super().save(folder)
+
+
+class ScoredPassage(NamedTuple):
+    """Both halves' predictions, and the labels as a start, an end and a type."""
+
+    cloze: Sequence[Prediction]
+    tagged: Sequence[Prediction]
+    gold: Collection[tuple[int, int, int]]
+
+
+class _WithoutCheckpoints(ProcessGroup):
     """The same workers. A run has one series of checkpoints, which is the final cloze's."""
 
     def __init__(self, group: ProcessGroup) -> None:
         super().__init__(group.device)
         self.rank, self.size, self._group = group.rank, group.size, group
 
-    def parallel(self, module: nn.Module) -> nn.Module:
-        return self._group.parallel(module)
+    def data_parallel(self, module: nn.Module) -> nn.Module:
+        return self._group.data_parallel(module)
 
 
-def fit_hybrid(
-    settings: TrainSettings,
-    inputs: TrainingInputs,
-    group: ProcessGroup,
-    fit_cloze: Callable[[TrainingInputs, ProcessGroup], FittedModel],
-) -> FittedModel:
+def fit_hybrid(settings: TrainSettings, inputs: TrainingInputs, group: ProcessGroup) -> FittedHybrid:
     labelled = _annotated(inputs.examples)
     sample = _annotated(sentence_examples(inputs.dev, inputs.ontology.language))
     _check(settings, inputs, labelled, sample)
-    course = TaggerTrainer(settings, inputs.ontology, _Unsaved(group))
+    trainer = tagger_trainer(settings, inputs.ontology, _WithoutCheckpoints(group))
 
-    def joined(known: TrainingInputs, workers: ProcessGroup) -> FittedModel:
-        cloze, tagger = fit_cloze(known, workers), course.adapted(_annotated(known.examples))
-        hybrid = Hybrid(tagger, cloze.backbone.vocabulary, *cloze.backbone.output_layer()).to(group.device)
-        # The threshold takes the place of the cloze's least score.
+    def fit_both(known: TrainingInputs, workers: ProcessGroup) -> FittedHybrid:
+        cloze, tagger = fit_cloze(settings, known, workers), trainer.adapt(_annotated(known.examples))
+        hybrid = HybridWeights(tagger, *cloze.backbone.output_layer()).to(group.device)
+        # The threshold takes the place of the cloze's lowest score.
         changes = {
-            "hybrid": HybridConfig(threshold=1, labels=course.labels),
+            "hybrid": HybridConfig(threshold=1, labels=trainer.labels),
             "entity_scale": Scale(threshold=0),
         }
-        return replace(cloze, config=cloze.config.model_copy(update=changes), hybrid=hybrid)
+        config = cloze.config.model_copy(update=changes)
+        return FittedHybrid(config, cloze.backbone, cloze.heads, cloze.pos_model, cloze.history, hybrid)
 
     threshold = settings.hybrid.threshold
     # Both halves are nearly always right on what they learned from, which says nothing of which to trust.
@@ -67,31 +84,42 @@ def fit_hybrid(
         sample = random.Random(settings.seed).sample(labelled, count)
         hidden = set(map(id, sample))
         rest = [replace(one, entities=None) if id(one) in hidden else one for one in inputs.examples]
-        threshold = tuned_threshold(joined(replace(inputs, examples=rest), _Unsaved(group)), sample, settings)
-    fitted = joined(inputs, group)
+        trial = fit_both(replace(inputs, examples=rest), _WithoutCheckpoints(group))
+        threshold = tune_threshold(_predict(trial, sample, settings))
+    fitted = fit_both(inputs, group)
     if threshold is None:
-        threshold = tuned_threshold(fitted, sample or labelled, settings)
-    config = HybridConfig(threshold=threshold, labels=course.labels)
-    return replace(fitted, config=fitted.config.model_copy(update={"hybrid": config}))
+        threshold = tune_threshold(_predict(fitted, sample or labelled, settings))
+    hybrid = HybridConfig(threshold=threshold, labels=trainer.labels)
+    return replace(fitted, config=fitted.config.model_copy(update={"hybrid": hybrid}))
+
+
+def tune_threshold(passages: Sequence[ScoredPassage]) -> float:
+    """The lowest of those with the best F1."""
+    hits = [
+        [p[:3] in one.gold for one in passages for p in merge(one.cloze, one.tagged, threshold)]
+        for threshold in _THRESHOLDS
+    ]
+    labelled = sum(len(one.gold) for one in passages)
+    return _THRESHOLDS[best_cut(list(map(sum, hits)), list(map(len, hits)), labelled)]
 
 
 @torch.no_grad()
-def tuned_threshold(fitted: FittedModel, sample: Sequence[Example], settings: TrainSettings) -> float:
+def _predict(fitted: FittedHybrid, sample: Sequence[Example], settings: TrainSettings) -> list[ScoredPassage]:
     assert fitted.pos_model
     config, types = fitted.config, list(fitted.config.ontology.entities)
     encoder = make_encoder(fitted.backbone, config.layers, settings.fit.runtime)
-    network = Network(config, FeatureExtractor(config, encoder), fitted.heads, hybrid=fitted.hybrid)
+    network = HybridNetwork(config, FeatureExtractor(config, encoder), fitted.heads, hybrid=fitted.hybrid)
     preprocessor = Preprocessor(config, encoder.vocabulary, PosTagger(fitted.pos_model))
     sample = random.Random(settings.seed).sample(sample, min(len(sample), _TUNING_SENTENCES))
-    trials: list[Trial] = []
-    for first in range(0, len(sample), _READ_AT_ONCE):
-        texts = labelled_passages(sample[first : first + _READ_AT_ONCE], "example", preprocessor)
-        # Made anew, as training's passages have every labelled name among their candidates.
-        passages = preprocessor.passages([text.passage.text for text in texts])
-        right = ({(e.start, e.end, types.index(e.type)) for e in text.entities or ()} for text in texts)
-        cloze = network.cloze_predictions(passages, network.extractor.read(passages))
-        trials += map(Trial, cloze, network.tagger_predictions(passages), right)
-    return best_threshold(trials)
+    scored: list[ScoredPassage] = []
+    for first in range(0, len(sample), _SENTENCES_AT_ONCE):
+        labelled = labelled_passages(sample[first : first + _SENTENCES_AT_ONCE], "example", preprocessor)
+        # Made anew, as training's passages have every labelled entity among their candidates.
+        passages = preprocessor.passages([one.passage.text for one in labelled])
+        gold = ({(e.start, e.end, types.index(e.type)) for e in one.entities or ()} for one in labelled)
+        cloze = network.cloze_predictions(passages, network.extractor.extract(passages))
+        scored += map(ScoredPassage, cloze, network.tagger_predictions(passages), gold)
+    return scored
 
 
 def _annotated(examples: Sequence[Example]) -> list[Example]:

@@ -1,4 +1,4 @@
-"""Teaching the hybrid's tagger, with or without a source domain (TOKEN is a MASK, section 5.3)."""
+"""Training the hybrid's tagger, with or without a source domain (TOKEN is a MASK, section 5.3)."""
 
 import copy
 from collections.abc import Collection, Mapping, Sequence
@@ -12,68 +12,54 @@ from clozetag.labels.bio import Tag, bio_names, bio_tags
 from clozetag.labels.examples import Example, load_examples, sentence_examples
 from clozetag.labels.ontology import Ontology, name_key
 from clozetag.model.encoder.runtimes import mixed_precision
-from clozetag.model.hybrid.structshot import StructShot, abstract_transitions
+from clozetag.model.hybrid.structshot import StructShot, StructShotTagger, abstract_transitions
 from clozetag.model.hybrid.token_tagger import TokenTagger
 from clozetag.text.words import word_spans
 from clozetag.train.loop import Objective, no_penalty, optimize
 from clozetag.train.process_group import ProcessGroup
 from clozetag.train.settings import FitSettings, TrainSettings
 
-_CLASSIFIER_SPEED = 20
+_CLASSIFIER_RATE_FACTOR = 20
 
 
 class TaggerTrainer:
-    """It learns the source once, and can then be adapted to several sets of examples."""
+    """`fine_tuning`: learns the source once, then the examples. It can be adapted to several sets of them."""
+
+    labels: dict[str, str]
+    """The type of each of the tagger's labels that has one."""
 
     def __init__(self, settings: TrainSettings, ontology: Ontology, group: ProcessGroup) -> None:
-        types = list(ontology.entities)
-        self._settings, self._hybrid, self._types, self._group = settings, settings.hybrid, types, group
+        self._settings, self._hybrid, self._group = settings, settings.hybrid, group
+        self._types, self._name = list(ontology.entities), settings.hybrid.tagger or settings.encoder.backbone
         self._source = (
             _source(self._hybrid.source, self._hybrid.labels, ontology) if self._hybrid.source else []
         )
-        name = self._hybrid.tagger or settings.encoder.backbone
+        self.labels = {name: name for name in self._types}
         torch.manual_seed(settings.seed)
-        if self._hybrid.method == "pretrained":
-            self._start = TokenTagger(name)
-            own = {Tag.parse(tag).label for tag in self._start.tags} - {""}
-            self.labels = matched_labels(own, self._hybrid.labels, types)
-            if not self.labels:
-                raise UsageError(
-                    f"None of the tagger's labels ({', '.join(sorted(own))}) is one of your types. "
-                    f"Say which is which, as in hybrid.labels.{min(own, default='LABEL')}={types[0]}."
-                )
-        else:
-            others = {label.type for one in self._source for label in one.entities or ()} - set(types)
-            self._start = TokenTagger(name, bio_names([*types, *sorted(others)]))
-            self.labels = {name: name for name in types}
-        self._start.to(group.device)
-        if self._hybrid.method in ("fine_tuning", "structshot"):
-            self._teach(self._start, self._source, self._hybrid.source_epochs)
+        self._initial = self._initial_tagger()
 
-    def adapted(self, examples: Sequence[Example]) -> TokenTagger:
-        if self._hybrid.method == "pretrained":
-            return self._start
-        tagger = copy.deepcopy(self._start)
-        if self._hybrid.method == "agg":
-            self._teach(tagger, [*self._source, *examples], self._hybrid.source_epochs)
-        elif self._hybrid.method == "fine_tuning":
-            self._teach(tagger, examples, self._hybrid.epochs)
-        else:
-            tagger.structshot = self._structshot(tagger, examples)
-        return tagger
+    def _new_tagger(self, kind: type[TokenTagger] = TokenTagger) -> TokenTagger:
+        others = {label.type for one in self._source for label in one.entities or ()} - set(self._types)
+        return kind(self._name, bio_names([*self._types, *sorted(others)])).to(self._group.device)
 
-    def _teach(self, tagger: TokenTagger, examples: Sequence[Example], epochs: int) -> None:
+    def _initial_tagger(self) -> TokenTagger:
+        return self._train(self._new_tagger(), self._source, self._hybrid.source_epochs)
+
+    def adapt(self, examples: Sequence[Example]) -> TokenTagger:
+        return self._train(copy.deepcopy(self._initial), examples, self._hybrid.epochs)
+
+    def _train(self, tagger: TokenTagger, examples: Sequence[Example], epochs: int) -> TokenTagger:
         device, hybrid = self._group.device, self._hybrid
         mixed = self._settings.fit.runtime != "fp32" and mixed_precision(device) == "bf16"
 
         def losses(batch: list[Example]) -> Tensor:
             with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
-                read = tagger([one.text for one in batch])
+                outputs = tagger([one.text for one in batch])
             by_text = []
-            for one, (words, logits, _) in zip(batch, read, strict=True):
+            for one, (words, logits, _) in zip(batch, outputs, strict=True):
                 tags = [tagger.tags.index(tag) for tag in bio_tags(words, one.entities or ())]
-                right = torch.tensor(tags, dtype=torch.long, device=device)
-                by_text.append(nn.functional.cross_entropy(logits, right, reduction="sum"))
+                gold = torch.tensor(tags, dtype=torch.long, device=device)
+                by_text.append(nn.functional.cross_entropy(logits, gold, reduction="sum"))
             return torch.stack(by_text)
 
         fit = FitSettings(
@@ -81,29 +67,85 @@ class TaggerTrainer:
             epochs=epochs,
             batch_size=hybrid.batch_size,
             backbone_rate=hybrid.rate,
-            head_rate=_CLASSIFIER_SPEED * hybrid.rate,
+            head_rate=_CLASSIFIER_RATE_FACTOR * hybrid.rate,
         )
         # A weight goes by its first name, so the second entry adds the classifier alone.
         weights = nn.ModuleDict({"backbone": tagger.model.base_model, "classifier": tagger.model})
-        task = Objective("tagging", [examples], losses, no_penalty(next(weights.parameters())))
-        optimize(weights.train(), [task], fit, self._settings.seed, self._group)
+        objective = Objective("tagging", [examples], losses, no_penalty(next(weights.parameters())))
+        optimize(weights.train(), [objective], fit, self._settings.seed, self._group)
         weights.eval().zero_grad()
+        return tagger
+
+
+class PretrainedTrainer(TaggerTrainer):
+    """A ready token classifier, which learns nothing."""
+
+    def _initial_tagger(self) -> TokenTagger:
+        tagger = TokenTagger(self._name)
+        own = {Tag.parse(tag).label for tag in tagger.tags} - {""}
+        self.labels = matched_labels(own, self._hybrid.labels, self._types)
+        if not self.labels:
+            raise UsageError(
+                f"None of the tagger's labels ({', '.join(sorted(own))}) is one of your types. "
+                f"Say which is which, as in hybrid.labels.{min(own, default='LABEL')}={self._types[0]}."
+            )
+        return tagger.to(self._group.device)
+
+    def adapt(self, examples: Sequence[Example]) -> TokenTagger:
+        return self._initial
+
+
+class AggTrainer(TaggerTrainer):
+    """Learns the source and the examples together."""
+
+    def _initial_tagger(self) -> TokenTagger:
+        return self._new_tagger()
+
+    def adapt(self, examples: Sequence[Example]) -> TokenTagger:
+        return self._train(
+            copy.deepcopy(self._initial), [*self._source, *examples], self._hybrid.source_epochs
+        )
+
+
+class StructShotTrainer(TaggerTrainer):
+    """Learns the source, and keeps the examples' words as nearest neighbours."""
+
+    def _initial_tagger(self) -> TokenTagger:
+        return self._train(self._new_tagger(StructShotTagger), self._source, self._hybrid.source_epochs)
+
+    def adapt(self, examples: Sequence[Example]) -> TokenTagger:
+        tagger = copy.deepcopy(self._initial)
+        tagger.structshot = self._structshot(tagger, examples)
+        return tagger
 
     @torch.no_grad()
     def _structshot(self, tagger: TokenTagger, examples: Sequence[Example]) -> StructShot:
-        read, names = [tagger([one.text])[0] for one in examples], ["", *self._types]
+        outputs, names = [tagger([one.text])[0] for one in examples], ["", *self._types]
         classes = [
             names.index(Tag.parse(tag).label)
-            for one, worded in zip(examples, read, strict=True)
-            for tag in bio_tags(worded.words, one.entities or ())
+            for one, output in zip(examples, outputs, strict=True)
+            for tag in bio_tags(output.words, one.entities or ())
         ]
         source = (
             [Tag.parse(tag).label for tag in bio_tags(word_spans(one.text), one.entities or ())]
             for one in self._source
         )
         transitions = abstract_transitions(source, len(self._types), self._hybrid.temperature)
-        states = torch.cat([worded.states for worded in read])
+        states = torch.cat([output.states for output in outputs])
         return StructShot(states, torch.tensor(classes), transitions).to(self._group.device)
+
+
+_METHODS = {
+    "pretrained": PretrainedTrainer,
+    "fine_tuning": TaggerTrainer,
+    "agg": AggTrainer,
+    "structshot": StructShotTrainer,
+}
+
+
+def tagger_trainer(settings: TrainSettings, ontology: Ontology, group: ProcessGroup) -> TaggerTrainer:
+    assert settings.hybrid.method
+    return _METHODS[settings.hybrid.method](settings, ontology, group)
 
 
 def matched_labels(own: Collection[str], given: Mapping[str, str], types: Sequence[str]) -> dict[str, str]:

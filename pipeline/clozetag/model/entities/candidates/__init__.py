@@ -21,6 +21,8 @@ class Candidate(NamedTuple):
     start: int
     end: int
     kind: Kind
+    term: int = 0
+    """1 + the type that lists it as a term, else 0."""
 
 
 def find_candidates(
