@@ -1,5 +1,5 @@
 # P4E's tables 2, 6, 8, 9, 15 and 16 and figure 4 on MAVEN, with a small backbone. Its rates are those that
-# maven-rates.yaml chose. docs/papers.md has the overrides for MAVEN's own files and the paper's backbone.
+# maven-rates.yaml chose. benchmarks/RESULTS.md has the overrides for MAVEN's own files and the paper's backbone.
 name: p4e-maven
 seeds: [0, 1, 2]
 report: {Id: identification.f1, P: events.precision, R: events.recall, F1: events.f1}

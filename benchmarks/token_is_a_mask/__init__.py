@@ -1,1 +1,1 @@
-"""The tables of TOKEN is a MASK, as grids. docs/papers.md has the commands and the results."""
+"""The tables of TOKEN is a MASK, as grids. benchmarks/RESULTS.md has the commands and the results."""

@@ -22,7 +22,7 @@ def set_flags(summary: Summary, store: Store) -> list[Night]:
 
 
 def log_night(tracked: Run, summary: Summary, earlier: list[Night]) -> None:
-    """The names are public: see docs/tracking.md."""
+    """The names are public: see docs/deployment.md."""
     values = summary.as_json()
     counts = {name: value for name, value in values.items() if type(value) in (int, float)}
     del counts["format_version"]
