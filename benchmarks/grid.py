@@ -21,16 +21,18 @@ from clozetag.cli.exits import run_command
 from clozetag.labels.examples import SECTIONS
 from clozetag.services.scratch import scratch_folder
 
-Place = tuple[str, str]
+Position = tuple[str, str]
 """A row and a column."""
-Results = dict[Place, list[dict[str, float]]]
+Results = dict[Position, list[dict[str, float]]]
 
 
-def run_grid(grid: Grid, cells: Mapping[Place, Cell], models: Path | None = None, dry: bool = False) -> str:
+def run_grid(
+    grid: Grid, cells: Mapping[Position, Cell], models: Path | None = None, dry: bool = False
+) -> str:
     """Returns the table. Seed by seed, so that a grid that is stopped early has every row."""
     from grid_runs import GridRuns
 
-    sharing: dict[str, list[tuple[Place, Trial]]] = defaultdict(list)
+    sharing: dict[str, list[tuple[Position, Trial]]] = defaultdict(list)
     for seed in dict.fromkeys(seed for cell in cells.values() for seed in cell.seeds):
         for place, cell in cells.items():
             if seed in cell.seeds:

@@ -21,12 +21,12 @@ from clozetag.labels.ontology_file import load_ontology
 
 
 @dataclass(frozen=True)
-class Split:
+class DataSplit:
     train: list[Example]
     test: list[Example]
 
 
-def draw(data: Data, seed: int) -> Split:
+def draw(data: Data, seed: int) -> DataSplit:
     pool, test = (_read(paths, data.loader, data.ontology) for paths in (data.pool, data.test))
     order = random.Random(seed).sample(range(len(pool)), len(pool))
     chosen = order[: data.sentences] if data.k is None else _k_of_each(pool, order, data.k)
@@ -51,7 +51,7 @@ def draw(data: Data, seed: int) -> Split:
         random.Random(0).shuffle(test)
     if not test[: data.test_size]:
         raise UsageError("No example is left to test on. Lower `data.k`, or name a file as `data.test`.")
-    return Split(train, test[: data.test_size])
+    return DataSplit(train, test[: data.test_size])
 
 
 def write_examples(examples: Sequence[Example], file: Path) -> None:

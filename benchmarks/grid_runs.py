@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterator
 
 from clozetag.services.scratch import scratch_folder
-from clozetag.services.tracking.delivery import Delivery
-from clozetag.services.tracking.records import Record
+from clozetag.services.tracking.outbox import RunLog
 from clozetag.services.tracking.runs import Run
-from clozetag.services.tracking.store import Store
+from clozetag.services.tracking.store import TrackingStore
+from clozetag.services.tracking.uploader import Uploader
 
 _GRID, _KEY, _PARENT = "clozetag.grid", "clozetag.trial", "mlflow.parentRunId"
 
@@ -17,8 +17,8 @@ class GridRuns:
     """A grid's name has one parent run, however often the grid is started."""
 
     def __init__(self, name: str) -> None:
-        self._store = Store.from_environment()
-        self._delivery = Delivery(self._store)
+        self._store = TrackingStore.from_environment()
+        self._uploader = Uploader(self._store)
         self._experiment = os.environ.get("MLFLOW_EXPERIMENT_NAME") or "clozetag"
         if not self._search(f"tags.`{_GRID}` = '{name}'"):
             with self._run("grid") as run:
@@ -41,10 +41,10 @@ class GridRuns:
             yield run
 
     def log_table(self, table: str) -> None:
-        self._delivery.client.log_text(self._parent.run_id, table, "table.md")
+        self._uploader.client.log_text(self._parent.run_id, table, "table.md")
 
     def _search(self, condition: str) -> list:
-        client = self._delivery.client
+        client = self._uploader.client
         experiment = client.get_experiment_by_name(self._experiment)
         return client.search_runs([experiment.experiment_id], condition) if experiment else []
 
@@ -52,11 +52,11 @@ class GridRuns:
     def _run(self, kind: str) -> Iterator[Run]:
         run, status = Run(), "FAILED"
         start = {"kind": kind, "scope": None, "experiment": self._experiment}
-        with scratch_folder() as scratch, Record.begin(scratch, **start) as record:
-            run.record = record
+        with scratch_folder() as scratch, RunLog.begin(scratch, **start) as log:
+            run.log = log
             try:
                 yield run
                 status = "FINISHED"
             finally:
-                record.append("end", status=status)
-                self._delivery.send(record, ended=True)
+                log.append("end", status=status)
+                self._uploader.send(log, ended=True)

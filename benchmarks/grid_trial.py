@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from grid_data import Split, write_examples
+from grid_data import DataSplit, write_examples
 from grid_file import Cell, function
 
 import clozetag
@@ -22,7 +22,7 @@ from clozetag.model.manifest import MANIFEST_FILE
 class Trial:
     cell: Cell
     seed: int
-    split: Split
+    split: DataSplit
 
     @cached_property
     def training(self) -> dict[str, Any]:

@@ -19,13 +19,13 @@ import torch
 from accuracy import encoding_once
 
 from clozetag import Tagger
-from clozetag.evaluate.paired import paired
+from clozetag.evaluate.compare_models import paired_scores
 from clozetag.labels.examples import Example, load_examples
 from clozetag.services.scratch import scratch_folder
 from clozetag.train.inputs import load_inputs
 from clozetag.train.local import fit
 from clozetag.train.process_group import ProcessGroup
-from clozetag.train.review.selection import Sentence, choose
+from clozetag.train.review.selection import TaggedSentence, select_sentences
 from clozetag.train.settings import TrainSettings
 
 
@@ -53,9 +53,9 @@ def simulate(arguments: argparse.Namespace, first: Tagger, seed: int) -> dict[st
     )
     draw.shuffle(labelled)
     pool, held_out = {one.text: one for one in labelled[::2]}, labelled[1::2]
-    tagged = [Sentence(one.text, one.events, one.entities) for one in first.tag(pool)]
+    tagged = [TaggedSentence(one.text, one.events, one.entities) for one in first.tag(pool)]
     picks = {
-        "review": choose(tagged, arguments.count, examples),
+        "review": select_sentences(tagged, arguments.count, examples),
         "tagged": draw.sample([one for one in tagged if one.events or one.entities], arguments.count),
         "random": draw.sample(tagged, arguments.count),
     }
@@ -63,7 +63,7 @@ def simulate(arguments: argparse.Namespace, first: Tagger, seed: int) -> dict[st
     before, figures = list(first.tag(texts)), {}
     for way, picked in picks.items():
         tagger = trained(arguments, [*examples, *(pool[one.text] for one in picked)], seed)
-        [scores] = paired(held_out, before, list(tagger.tag(texts))).sections().values()
+        [scores] = paired_scores(held_out, before, list(tagger.tag(texts))).sections().values()
         figures["none"] = (scores.a.precision, scores.a.recall, scores.a.f1, 0, 0, 0)
         figures[way] = (scores.b.precision, scores.b.recall, scores.b.f1, scores.difference, *scores.interval)
     return figures

@@ -31,7 +31,7 @@ from clozetag.corpus.listing import list_sources
 from clozetag.corpus.reading import read_source
 from clozetag.corpus.records import Row
 from clozetag.corpus.settings import ReadSettings
-from clozetag.labels.checks.corpus import distinct_sentences
+from clozetag.labels.checks.corpus_sample import distinct_sentences
 from clozetag.model.references import resolve_model
 
 PARTS = ("peers", "actors", "types", "shares")

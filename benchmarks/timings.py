@@ -21,7 +21,7 @@ from pathlib import Path
 from invented import write_task
 from throughput import Corpus
 
-from clozetag.labels.checks.corpus import distinct_sentences
+from clozetag.labels.checks.corpus_sample import distinct_sentences
 
 TYPES, DOCUMENTS, LONG_CHARS, NIGHTS, DISTILLED_WORDS = 20, 2000, 100_000, 30, 20_000
 PYTHON = (

@@ -4,7 +4,7 @@ from itertools import accumulate, groupby
 from pathlib import Path
 
 from clozetag.errors import UsageError
-from clozetag.labels.bio import Tag, spelled
+from clozetag.labels.bio import Tag, tagged_spans
 from clozetag.labels.examples import Example, Label
 
 
@@ -20,6 +20,6 @@ def columns(path: str) -> list[Example]:
 
 def _example(rows: list[list[str]]) -> Example:
     starts = [0, *accumulate(len(row[0]) + 1 for row in rows)]
-    names = spelled([Tag.parse(row[-1]) for row in rows])
+    names = tagged_spans([Tag.parse(row[-1]) for row in rows])
     labels = tuple(Label(name, starts[first], starts[last] - 1) for first, last, name in names)
     return Example(" ".join(row[0] for row in rows), entities=labels)

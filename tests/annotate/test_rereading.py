@@ -7,7 +7,7 @@ import os
 import pytest
 
 from clozetag.annotate import flow
-from clozetag.corpus import stores
+from clozetag.corpus import file_info
 from clozetag.errors import UsageError
 from clozetag.tables import journal
 from clozetag.tables.forgetting import forget
@@ -107,7 +107,7 @@ def test_a_rewrite_with_the_same_size_and_time_is_noticed(corpus, out, model):
 
 
 def test_reread_finds_what_a_store_hides(corpus, out, model, monkeypatch):
-    monkeypatch.setattr(stores, "_local_entry", lambda path, _: stores.Entry(path, 1, "constant"))
+    monkeypatch.setattr(file_info, "_local_info", lambda path, _: file_info.FileInfo(path, 1, "constant"))
     write_jsonl(corpus / "a.jsonl", {"x": "Ana waved.", "y": "Bo waved."})
     night(corpus, out, model)
     write_jsonl(corpus / "a.jsonl", {"x": "Ana waved.", "y": "Cy waved."})
@@ -116,10 +116,10 @@ def test_reread_finds_what_a_store_hides(corpus, out, model, monkeypatch):
 
 def test_a_reading_waits_until_a_write_would_change_the_version(monkeypatch):
     waits = []
-    monkeypatch.setattr(stores, "time", type("Clock", (), {"sleep": waits.append, "time": lambda: 100.5}))
+    monkeypatch.setattr(file_info, "time", type("Clock", (), {"sleep": waits.append, "time": lambda: 100.5}))
     for changed in (100_000_000_000, 90_000_000_000, 100_400_000_000):
-        stores.outwait_timestamps([f"5-1-{changed}-7", None, "an-etag"])
-    assert waits == [1.5, stores.FINE_TICK, stores.FINE_TICK]
+        file_info.wait_for_timestamp_tick([f"5-1-{changed}-7", None, "an-etag"])
+    assert waits == [1.5, file_info.FINE_TICK, file_info.FINE_TICK]
 
 
 def test_retag_covers_the_inputs_within_the_limit_and_follows_a_move(corpus, out, model):

@@ -14,7 +14,7 @@ from p4e import sets
 from clozetag.document import Document, Mention
 from clozetag.errors import UsageError
 from clozetag.labels.examples import load_examples
-from clozetag.services.tracking.store import Store
+from clozetag.services.tracking.store import TrackingStore
 
 TRIGGERS = {"purchase": ["bought", "acquired", "ordered"], "layoff": ["dismissed", "fired", "sacked"]}
 SUBJECTS = ["Acme", "Borealis", "Corvid", "Dunmore"]
@@ -84,7 +84,7 @@ def test_runs_lie_under_one_parent_share_a_model_and_are_not_repeated(folder):
     assert "(3)" in run(file, "seeds=[0,1,2]")
     assert trained == [0, 1, 2]
 
-    client = Store.from_environment().client()
+    client = TrackingStore.from_environment().client()
     runs = client.search_runs([client.get_experiment_by_name("clozetag").experiment_id])
     [parent] = [one for one in runs if one.info.run_name == folder.name]
     children = [one for one in runs if one.data.tags.get("mlflow.parentRunId") == parent.info.run_id]

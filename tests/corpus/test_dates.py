@@ -2,8 +2,8 @@ import datetime
 
 import pytest
 
+from clozetag.corpus.causes import RowError
 from clozetag.corpus.dates import read_date
-from clozetag.corpus.fields import RowError
 
 DAY = datetime.date(2026, 3, 14)
 

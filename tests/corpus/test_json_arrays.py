@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clozetag.corpus.lines import read_chunks
+from clozetag.corpus.decoding import read_chunks
 
 ROWS = [{"id": 1, "text": "A ferry sank."}, {"id": 2, "text": "Ana left Tromsø."}]
 PAIRS = [("1", "A ferry sank."), ("2", "Ana left Tromsø.")]

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clozetag.corpus import documents
+from clozetag.corpus.rows import text_hash
 from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import UsageError
 
@@ -75,8 +75,8 @@ def test_fields_in_any_case_nested_joined_and_kept(read):
 
 @pytest.mark.parametrize("in_memory", [1, 100])
 def test_rows_without_ids_count_their_repeats(read, monkeypatch, in_memory):
-    monkeypatch.setattr(documents, "_HASHES_IN_MEMORY", in_memory)
-    a, b = documents.text_hash("a"), documents.text_hash("b")
+    monkeypatch.setattr("clozetag.corpus.rows._HASHES_IN_MEMORY", in_memory)
+    a, b = text_hash("a"), text_hash("b")
     result = read("a.jsonl", lines(*({"text": text, "id": ""} for text in "abbab")))
     assert [row.doc_id for row in result.rows] == [a, b, f"{b}-2", f"{a}-2", f"{b}-3"]
 

@@ -2,8 +2,7 @@ import os
 
 import pytest
 
-from clozetag.corpus.listing import list_sources
-from clozetag.corpus.roots import Roots
+from clozetag.corpus.listing import Roots, list_sources
 from clozetag.corpus.settings import ReadSettings
 
 FILES = ["a.jsonl", "b.CSV.gz", "[x]/c.txt", "dt=1/d.txt", "dt=1/deep/e.txt", "dt=2/f.tsv"]

@@ -2,7 +2,7 @@ import json
 
 from clozetag.annotate.run import annotate
 from clozetag.annotate.settings import AnnotateSettings
-from clozetag.services.tracking.store import Store
+from clozetag.services.tracking.store import TrackingStore
 from nights import InlinePool, night, rule_model, write_jsonl
 
 
@@ -42,7 +42,7 @@ def test_two_runs_however_they_are_named(clozetag, tmp_path):
         [file, mlflows],
     ):
         assert json.loads(clozetag("compare", *names, "--json")[1]) == result
-    metrics = Store.from_environment().client().get_run(mlflows).data.metrics
+    metrics = TrackingStore.from_environment().client().get_run(mlflows).data.metrics
     names = "flags", "rate.entities.name", "by_type.events.deed", "documents.tagged", "words"
     assert [metrics[name] for name in names] == [1, 2500, 0, 30, 120]
     assert "-100%" in clozetag("compare", out)[1]

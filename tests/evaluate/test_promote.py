@@ -6,11 +6,11 @@ from unittest import mock
 import pytest
 
 from clozetag.errors import ClozetagError
-from clozetag.evaluate.verdict import missing_types
+from clozetag.evaluate.promote import missing_types
 from clozetag.model.manifest import Manifest, read_manifest
 from clozetag.model.references import resolve_model
-from clozetag.services.tracking.lookup import asking
-from clozetag.services.tracking.versions import Registered, Version
+from clozetag.services.tracking.client import mlflow_client
+from clozetag.services.tracking.registry import RegisteredModel, Version
 from nights import write_jsonl
 
 
@@ -40,7 +40,7 @@ def test_a_name_from_its_first_version_to_a_rollback(
 
     assert promote(tiny_model, "--examples", examples) == (0, "promoted", 2, 2)
     assert resolve_model("models:/news@champion").manifest == read_manifest(tiny_model)
-    with asking("load"):
+    with mlflow_client("load"):
         [tags] = mlflow.pyfunc.load_model("models:/news@champion").predict(["Siemens bought Altair."])
     assert tags.keys() == {"events", "entities"}
 
@@ -52,9 +52,9 @@ def test_a_name_from_its_first_version_to_a_rollback(
         assert promote("--rollback") == (0, "unchanged", 1, 1)
         assert promote(tiny_model, "--examples", examples) == (4, "refused", 2, 1)
         assert promote(tiny_model, "--force") == (0, "promoted", 2, 2)
-    assert [version.number for version in Registered("news").versions()] == [2, 1]
+    assert [version.number for version in RegisteredModel("news").versions()] == [2, 1]
     with pytest.raises(ClozetagError, match="changed meanwhile"):
-        Registered("news").crown(Version(1, "", {}), instead_of=None)
+        RegisteredModel("news").set_champion(Version(1, "", {}), instead_of=None)
 
 
 def test_types_that_only_the_candidate_has_are_named_and_scored(clozetag, tiny_model, examples, tmp_path):
@@ -64,7 +64,7 @@ def test_types_that_only_the_candidate_has_are_named_and_scored(clozetag, tiny_m
         file.write_text(content.replace('"person"', '"human"'))
     with (
         mock.patch("clozetag.evaluate.promote.tracked_run"),
-        mock.patch("clozetag.evaluate.promote.Registered") as registered,
+        mock.patch("clozetag.evaluate.promote.RegisteredModel") as registered,
     ):
         registered().champion.return_value = Version(1, str(renamed), {})
         registered().add.return_value = Version(2, "", {})

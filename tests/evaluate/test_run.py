@@ -7,7 +7,7 @@ from clozetag import Tagger
 from clozetag.errors import UsageError
 from clozetag.evaluate.run import evaluate
 from clozetag.evaluate.settings import EvaluateSettings
-from clozetag.services.tracking.store import Store
+from clozetag.services.tracking.store import TrackingStore
 
 STARTER_EXAMPLES = files("clozetag.model") / "starter_data/examples.jsonl"
 
@@ -41,7 +41,7 @@ def test_a_model_is_right_about_its_own_tags_and_misses_an_added_label(tiny_mode
     [error] = map(json.loads, errors.read_text().splitlines())
     assert (error["line"], error["error"]) == (len(rows), "missed")
     assert "mlflow ui" in evaluation.mlflow_hint
-    run = Store.from_environment().client().get_run(evaluation.mlflow_hint.split()[2].rstrip("."))
+    run = TrackingStore.from_environment().client().get_run(evaluation.mlflow_hint.split()[2].rstrip("."))
     assert run.info.run_name.startswith("evaluate model 2")
     assert {"model_id", "model_reference", "examples_id"} <= run.data.params.keys()
     assert {"all.entities.f1", "entities.f1_low", "entities.by_type.filler.recall"} <= run.data.metrics.keys()

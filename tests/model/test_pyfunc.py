@@ -1,7 +1,7 @@
 from dataclasses import asdict
 
 from clozetag.services.tracking.runs import tracked_run
-from clozetag.services.tracking.store import Store
+from clozetag.services.tracking.store import TrackingStore
 from clozetag.settings import Settings
 
 
@@ -14,7 +14,7 @@ def test_a_logged_model_loads_through_mlflow_and_by_alias(tiny_model, tmp_path, 
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     with tracked_run("train", Settings()) as run:
         run.log_model(tiny_model)
-    store, uri = Store.from_environment(), f"runs:/{run.run_id}/model"
+    store, uri = TrackingStore.from_environment(), f"runs:/{run.run_id}/model"
     with monkeypatch.context() as users_script:
         users_script.setenv("MLFLOW_TRACKING_URI", store.uri)
         store.client().set_registered_model_alias("tiny", "best", mlflow.register_model(uri, "tiny").version)

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from clozetag.cli.main import main
-from clozetag.corpus.documents import text_hash
+from clozetag.corpus.rows import text_hash
 from clozetag.tables.forgetting import forget
 from nights import everything, ids, night, rows, rule_model, write_jsonl
 

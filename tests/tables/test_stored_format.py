@@ -7,7 +7,7 @@ import json
 import shutil
 from pathlib import Path
 
-from clozetag.corpus import stores
+from clozetag.corpus import file_info
 from clozetag.tables.status import read_status
 from clozetag.tables.verify import verify
 from nights import InlinePool, everything, ids, night, rows, rule_model, write_jsonl
@@ -44,7 +44,9 @@ def test_the_excerpts_and_offsets_of_0_1_0_are_repaired(tmp_path, monkeypatch):
     assert "Quokka" in everything(out) and ("Bo", 0) in starts(out)
     ledger = json.loads((out / "_clozetag" / "parts" / "part-00000.json").read_text())["sources"]
     monkeypatch.setattr(  # As on S3, where no version differs from the stored one.
-        stores, "_local_entry", lambda path, _: stores.Entry(path, 1, ledger[f"news/{path}"]["version"])
+        file_info,
+        "_local_info",
+        lambda path, _: file_info.FileInfo(path, 1, ledger[f"news/{path}"]["version"]),
     )
     assert night(corpus, out, **settings).documents.tagged == 2
     assert "Quokka" not in everything(out) and "Wombat" not in everything(out)

@@ -15,7 +15,7 @@ from clozetag import Tagger
 from clozetag.errors import UsageError
 from clozetag.model.folder import read_card
 from clozetag.model.starter import DATA
-from clozetag.services.tracking.store import Store
+from clozetag.services.tracking.store import TrackingStore
 from clozetag.train.run import train
 from models import tiny_settings, write_model
 
@@ -51,7 +51,7 @@ def test_two_workers_and_a_kill_give_one_workers_model(ray_cluster, tiny_backbon
         torch.testing.assert_close(weights, alone[name], atol=0.02, rtol=0, msg=name)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["alone", "model"]
 
-    client = mlflow.MlflowClient(Store.from_environment().uri)
+    client = mlflow.MlflowClient(TrackingStore.from_environment().uri)
     run = client.get_run(summary.mlflow_run_id)
     assert (run.info.status, run.data.params["model_id"]) == ("FINISHED", summary.model_id)
     assert {"loss.identification", "loss.localization", "loss.typing", "scores.dev.events.f1"} <= set(

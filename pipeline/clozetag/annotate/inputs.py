@@ -3,11 +3,10 @@
 from clozetag.annotate.readings import Readings, remembered_roots
 from clozetag.annotate.settings import AnnotateSettings
 from clozetag.annotate.sources import check_fields
-from clozetag.corpus.listing import Listing, list_sources
-from clozetag.corpus.roots import Roots
+from clozetag.corpus.listing import Listing, Roots, list_sources
 from clozetag.errors import UsageError
 from clozetag.services import storage
-from clozetag.services.cluster.paths import lasting_path
+from clozetag.services.storage import persistent_path
 from clozetag.tables.folder import Folder
 
 
@@ -15,7 +14,7 @@ def list_inputs(given: AnnotateSettings, folder: Folder) -> tuple[AnnotateSettin
     """The settings returned have the remembered values that new sources are read with."""
     store = folder.store
     for place in given.input:
-        lasting_path(place, "input")
+        persistent_path(place, "input")
         if f"{storage.public_name(place)}/".startswith(f"{store.name}/"):
             raise UsageError(f"The input lies in the output folder, {store.name}. Name another output.")
     if "roots" not in given.model_fields_set:

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 
 from clozetag.annotate.readings import Readings
 from clozetag.annotate.settings import AnnotateSettings
-from clozetag.corpus.listing import Listing, list_sources
+from clozetag.corpus.listing import Listing, Roots, list_sources
 from clozetag.corpus.records import Source
-from clozetag.corpus.roots import Roots
 from clozetag.services import storage
 from clozetag.tables.folder import Folder
 from clozetag.tables.forgotten import digest

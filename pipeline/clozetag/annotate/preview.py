@@ -14,7 +14,7 @@ from clozetag.annotate.survey import Survey, Surveyor
 from clozetag.annotate.tally import Tally
 from clozetag.corpus.listing import Listing
 from clozetag.model.references import ResolvedModel
-from clozetag.services.cpus import usable_cpus
+from clozetag.services.process import usable_cpus
 from clozetag.services.scratch import scratch_folder
 from clozetag.tables.fold import foresee
 from clozetag.tables.folder import Folder

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from clozetag.annotate.batches import Batch
 from clozetag.corpus.causes import Cause, Reason
-from clozetag.corpus.lines import excerpt_of
+from clozetag.corpus.records import excerpt_of
 from clozetag.document import Document, Mention, Span
 from clozetag.tables.layout import MENTION_TABLES
 from clozetag.tables.schemas import JOURNAL, conform

@@ -16,8 +16,8 @@ from clozetag.annotate.summary import Summary, summarise
 from clozetag.errors import ClozetagError, UsageError
 from clozetag.model.references import ResolvedModel, resolve_model
 from clozetag.services import storage
-from clozetag.services.cluster.paths import lasting_path
-from clozetag.services.sigterm import sigterm_raises
+from clozetag.services.process import sigterm_raises
+from clozetag.services.storage import persistent_path
 from clozetag.services.tracking.runs import tracked_run
 from clozetag.tables import layout
 from clozetag.tables.folder import Folder, check_ownership
@@ -33,7 +33,7 @@ def annotate(
 ) -> Summary:
     """Bring the output folder up to date with the inputs. `Summary.exit_status` says how well that went."""
     began, progress = time.monotonic(), progress or Progress()
-    store = Store(lasting_path(settings.output, "output"))
+    store = Store(persistent_path(settings.output, "output"))
     stopped = ClozetagError(
         "Stopped by SIGTERM. What was tagged is saved: the same command goes on from there."
     )

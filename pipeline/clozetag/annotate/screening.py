@@ -1,7 +1,7 @@
 """Keeping forgotten documents out of a run, and learning the other names under which they come."""
 
-from clozetag.corpus.documents import text_hash
 from clozetag.corpus.records import Reject, Row, Source
+from clozetag.corpus.rows import text_hash
 from clozetag.tables.forgotten import Forgotten, digest
 
 

@@ -38,13 +38,15 @@ def check_fields(sources: Sequence[Source], settings_of: SettingsOf) -> None:
 
 
 def read_sources(
-    sources: Iterable[Source], settings_of: SettingsOf, *, slowly: bool = False
+    sources: Iterable[Source], settings_of: SettingsOf, *, download_first: bool = False
 ) -> Iterator[tuple[Source, Items]]:
     ahead: deque[tuple[Source, Future[Items] | None]] = deque()
 
     def oldest() -> tuple[Source, Items]:
         source, fetched = ahead.popleft()
-        return source, fetched.result() if fetched else _read(source, settings_of(source.name), slowly)
+        return source, fetched.result() if fetched else _read(
+            source, settings_of(source.name), download_first
+        )
 
     with ThreadPoolExecutor(THREADS) as threads:
         for source in sources:
@@ -71,10 +73,10 @@ def _begun(items: Iterator[Row | Reject]) -> Items:
     return chain(first, items)
 
 
-def _read(source: Source, settings: ReadSettings, slowly: bool = False) -> Iterator[Row | Reject]:
+def _read(source: Source, settings: ReadSettings, download_first: bool = False) -> Iterator[Row | Reject]:
     from clozetag.corpus.reading import read_source
 
     try:
-        yield from read_source(source, settings, slowly=slowly)
+        yield from read_source(source, settings, download_first=download_first)
     except UsageError as error:
         yield Reject(None, None, str(error), "", ends_source=True)

@@ -22,9 +22,8 @@ from clozetag.annotate.scan import Scan
 from clozetag.annotate.screening import Screen
 from clozetag.annotate.sources import read_sources
 from clozetag.corpus.causes import Cause
-from clozetag.corpus.lines import excerpt_of
-from clozetag.corpus.records import Row
-from clozetag.corpus.stores import outwait_timestamps
+from clozetag.corpus.file_info import wait_for_timestamp_tick
+from clozetag.corpus.records import Row, excerpt_of
 from clozetag.tables.fold import load_tagged
 from clozetag.tables.folder import Folder
 from clozetag.tables.journal import journal_files, read_journal
@@ -71,7 +70,7 @@ class Survey:
         """Each of `places` with its text, or with None if the source has changed since it was scanned."""
         names = {name for chunk in places for name in pc.unique(chunk["source"]).to_pylist()}
         sources = read_sources(
-            [s for s in self.task.sources if s.name in names], self.readings.of, slowly=True
+            [s for s in self.task.sources if s.name in names], self.readings.of, download_first=True
         )
         rows = (row for chunk in places for row in chunk.to_pylist())
         for (_, items), (_, group) in zip(
@@ -106,7 +105,7 @@ class Surveyor:
     ) -> list[Survey]:
         """`retag_limit` bounds the unchanged documents wanted. It is spent on the first tasks."""
         self._progress.reading(sum(len(task.sources) for task in tasks))
-        outwait_timestamps(source.version for task in tasks for source in task.sources)
+        wait_for_timestamp_tick(source.version for task in tasks for source in task.sources)
         # A document may have moved between any two of these, so all are read before any is compared.
         news = {task.number: self._read(task) for task in tasks if not task.retag_only}
         self.readings = {number: survey.reading for number, survey in news.items()}

@@ -13,7 +13,7 @@ from typing import NoReturn
 from rich.text import Text
 
 from clozetag.errors import ClozetagError
-from clozetag.services.sigterm import sigterm_raises
+from clozetag.services.process import sigterm_raises
 from clozetag.services.storage import redact
 from clozetag.services.terminal import DEBUG, err, plain
 

@@ -11,7 +11,7 @@ from clozetag.cli.arguments import Config, Json, Model, Runtime, at_most_one, sp
 from clozetag.cli.display.mentions import print_document
 from clozetag.cli.display.models import print_evaluation, print_training
 from clozetag.errors import UsageError
-from clozetag.services.byte_order import decode
+from clozetag.services.files import decode
 
 MAX_TEXT_BYTES = 20_000_000
 MAX_EXPLAINED_CHARS = 50_000

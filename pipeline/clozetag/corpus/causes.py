@@ -165,3 +165,11 @@ _PATTERNS = [
 def cause_code(reason: str) -> str:
     """The code of a reason that any release wrote, such as `date-order`."""
     return next((code for code, pattern in _PATTERNS if pattern.match(reason)), OTHER)
+
+
+class RowError(RejectError):
+    """This row cannot be a document."""
+
+
+class UnreadableError(RejectError):
+    """Nothing more can be read from this file."""

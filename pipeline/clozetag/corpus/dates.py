@@ -6,8 +6,8 @@ import re
 from typing import Any
 from urllib.parse import unquote
 
-from clozetag.corpus.causes import Cause
-from clozetag.corpus.fields import RowError, as_string
+from clozetag.corpus.causes import Cause, RowError
+from clozetag.corpus.fields import as_string
 from clozetag.corpus.settings import DateOrder
 
 _NO_DATE = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "nat", "none", "null", "\\n", "0000-00-00"}

@@ -5,31 +5,18 @@ import functools
 import json
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
-from clozetag.corpus.causes import Cause, RejectError
-from clozetag.corpus.lines import well_formed
+from clozetag.corpus.causes import Cause, RowError
+from clozetag.corpus.records import replace_surrogates
 from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import UsageError
 
 ABSENT: Any = object()
 
 
-class Record(NamedTuple):
-    """A row as its format gives it."""
-
-    position: int
-    values: dict[str, Any]
-    raw: str
-    """The row as stored, for a reject's excerpt."""
-
-
-class Number(str):
+class JsonNumber(str):
     """A JSON number as it was written: the id 1.50 is not 1.5."""
-
-
-class RowError(RejectError):
-    """This row cannot be a document."""
 
 
 class MissingFieldError(UsageError):
@@ -57,7 +44,7 @@ def used_fields(settings: ReadSettings) -> list[str]:
     return list(dict.fromkeys([*required_fields(settings), settings.id_field or "id", *settings.keep_fields]))
 
 
-def fold(name: str) -> str:
+def fold_case(name: str) -> str:
     return name.strip().casefold()
 
 
@@ -78,12 +65,14 @@ def lookup(row: Any, name: str) -> Any:
 
 @functools.lru_cache(maxsize=256)
 def _routes(keys: tuple[Any, ...], name: str) -> list[tuple[Any, str]]:
-    wanted = fold(name)
-    whole = [(key, "") for key in keys if fold(str(key)) == wanted]
+    wanted = fold_case(name)
+    whole = [(key, "") for key in keys if fold_case(str(key)) == wanted]
     if len(whole) > 1:
         raise RowError(Cause.AMBIGUOUS_FIELD.reason(name=name))
     splits = [(name[:dot], name[dot + 1 :]) for dot, char in enumerate(name) if char == "."]
-    return whole + [(key, rest) for head, rest in splits for key in keys if fold(str(key)) == fold(head)]
+    return whole + [
+        (key, rest) for head, rest in splits for key in keys if fold_case(str(key)) == fold_case(head)
+    ]
 
 
 def field_names(row: Mapping[str, Any], depth: int = 3) -> Iterator[str]:
@@ -97,11 +86,11 @@ def field_names(row: Mapping[str, Any], depth: int = 3) -> Iterator[str]:
 def as_string(value: Any) -> str | None:
     """None for no value. Lists and objects become JSON."""
     if isinstance(value, str):
-        return well_formed(str(value))
+        return replace_surrogates(str(value))
     if value is None or value is ABSENT or (isinstance(value, float) and math.isnan(value)):
         return None
     if isinstance(value, bool | list | dict):
-        return well_formed(_as_json(value))
+        return replace_surrogates(_as_json(value))
     if isinstance(value, datetime.date):
         return value.isoformat()
     if isinstance(value, bytes):
@@ -110,7 +99,7 @@ def as_string(value: Any) -> str | None:
 
 
 def _as_json(value: Any) -> str:
-    if isinstance(value, Number):
+    if isinstance(value, JsonNumber):
         return value
     if isinstance(value, list):
         return "[" + ", ".join(map(_as_json, value)) + "]"

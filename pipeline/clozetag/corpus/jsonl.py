@@ -2,28 +2,25 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
-from clozetag.corpus.causes import Cause
-from clozetag.corpus.fields import ABSENT, Number, Record, RowError, lookup
-from clozetag.corpus.json_values import Value, json_values
-from clozetag.corpus.lines import (
+from clozetag.corpus.causes import Cause, RowError, UnreadableError
+from clozetag.corpus.decoding import (
     BAD_BYTE,
     LongLine,
-    Peeked,
-    UnreadableError,
+    PeekedStream,
     read_chunks,
     read_lines,
-    reject,
     too_long,
     undecodable,
     without_bom,
 )
-from clozetag.corpus.records import Reject
+from clozetag.corpus.fields import ABSENT, JsonNumber, lookup
+from clozetag.corpus.records import EXCERPT_CHARS, Record, Reject, reject
 from clozetag.corpus.settings import ReadSettings
-from clozetag.services.byte_order import BOM
+from clozetag.services.files import BOM
 
 MAX_NESTING = 100
 
@@ -36,11 +33,24 @@ _TABLE_START = re.compile(r'\s*+\{\s*+"[^"]*+"\s*+:\s*+[\[{]')
 _LEADING_ID = re.compile(r'\s*\{\s*"([^"\\]*)"\s*:\s*(?:"([^"\\\udcff]+)"|(\d+)\s*,)')
 # Python and pandas write NaN for a missing value. `strict=False` lets a typed tab stand in a string.
 _decode = json.JSONDecoder(
-    parse_int=Number, parse_float=Number, parse_constant=lambda _: None, strict=False
+    parse_int=JsonNumber, parse_float=JsonNumber, parse_constant=lambda _: None, strict=False
 ).raw_decode
+_IN_STRING = r'(?:[^"\\]++|\\.)*+'
+_STRING_REST = re.compile(_IN_STRING, re.DOTALL)
+_TO_BRACKET = re.compile(rf'(?:[^"\[\]{{}}]++|"{_IN_STRING}")*+', re.DOTALL)
+_SCALAR = re.compile(r'[^\s,"\[\]{}]*+')
+# Files joined with `cat` keep their byte-order marks, and DOS tools end a file with Ctrl-Z.
+_SPACE = re.compile(r"[\s\ufeff\x1a]*+")
 
 
-def read_json(stream: Peeked, settings: ReadSettings) -> Iterator[Record | Reject]:
+class _JsonText(NamedTuple):
+    text: str
+    """A `LongLine` if it is over the limit."""
+    line: int
+    column: int
+
+
+def read_json(stream: PeekedStream, settings: ReadSettings) -> Iterator[Record | Reject]:
     start = without_bom(stream.start.decode(settings.encoding, "replace"), settings)
     is_array = _ARRAY.match(start) and not _ODD_FIRST_LINE.match(start)
     if is_array and _LIST_OF_LISTS.match(start):
@@ -54,7 +64,7 @@ def read_json(stream: Peeked, settings: ReadSettings) -> Iterator[Record | Rejec
     yield from chain([first] if first else [], rows)
 
 
-def _lines(stream: Peeked, settings: ReadSettings) -> Iterator[Record | Reject]:
+def _lines(stream: PeekedStream, settings: ReadSettings) -> Iterator[Record | Reject]:
     for position, line in enumerate(read_lines(stream, settings), 1):
         try:
             if type(line) is LongLine:
@@ -68,9 +78,9 @@ def _lines(stream: Peeked, settings: ReadSettings) -> Iterator[Record | Reject]:
             yield _reject(position, error, line, settings, cut=cut)
 
 
-def _whole_file(stream: Peeked, settings: ReadSettings) -> Iterator[Record | Reject]:
+def _whole_file(stream: PeekedStream, settings: ReadSettings) -> Iterator[Record | Reject]:
     """A position counts rows, as they may all be on one line."""
-    values = json_values(read_chunks(stream, settings), settings.max_document_chars)
+    values = _split_values(read_chunks(stream, settings), settings.max_document_chars)
     for position, value in enumerate(values, 1):
         try:
             if type(value.text) is LongLine:
@@ -112,7 +122,7 @@ class _SyntaxError(RowError):
     pass
 
 
-def _parse(content: str, origin: Value | None = None) -> dict[str, Any]:
+def _parse(content: str, origin: _JsonText | None = None) -> dict[str, Any]:
     try:
         value, end = _decode(content)
     except json.JSONDecodeError as error:
@@ -133,7 +143,7 @@ def _parse(content: str, origin: Value | None = None) -> dict[str, Any]:
     return value
 
 
-def _place(error: json.JSONDecodeError, origin: Value | None) -> str:
+def _place(error: json.JSONDecodeError, origin: _JsonText | None) -> str:
     if origin is None:
         return f"column {error.colno}"
     column = error.colno + (origin.column - 1 if error.lineno == 1 else 0)
@@ -154,3 +164,77 @@ def _leading_id(line: str, settings: ReadSettings) -> str | None:
     if match and match[1].casefold() == (settings.id_field or "id").casefold():
         return match[2] or match[3]
     return None
+
+
+def _split_values(chunks: Iterator[str], limit: int) -> Iterator[_JsonText]:
+    """Raises UnreadableError where the brackets stop making sense, as later rows could be nested ones."""
+    scanner = _Scanner(chunks, limit)
+    in_array = after_value = False
+    while char := scanner.next_char():
+        if char == "," and after_value:
+            after_value = False
+        elif char == ("]" if in_array else "["):
+            in_array, after_value = not in_array, False
+        elif char in ",:]}" or (after_value if in_array else char != "{"):
+            raise UnreadableError(Cause.BAD_JSON_FILE.reason(line=scanner.line, column=scanner.column))
+        else:
+            yield scanner.value()
+            after_value = True
+            continue
+        scanner.take(1)
+    if in_array:
+        raise UnreadableError(Cause.CUT_IN_JSON.reason(line=scanner.line))
+
+
+class _Scanner:
+    def __init__(self, chunks: Iterator[str], limit: int) -> None:
+        self._chunks, self._limit = chunks, limit
+        self._text, self._at = "", 0
+        self.line = self.column = 1
+
+    def next_char(self) -> str:
+        """The next that is no space, without taking it. Empty at the end."""
+        return self._skip(_SPACE, len)
+
+    def take(self, count: int) -> str:
+        piece = self._text[self._at : self._at + count]
+        self._at += count
+        self.line += piece.count("\n")
+        self.column = count - piece.rfind("\n") if "\n" in piece else self.column + count
+        return piece
+
+    def value(self) -> _JsonText:
+        line, column, size = self.line, self.column, 0
+        pieces: list[str] = []
+
+        def keep(piece: str) -> None:
+            nonlocal size
+            if size <= self._limit:
+                pieces.append(piece)
+            size += len(piece)
+
+        char, depth = self._text[self._at], 0
+        if char not in '"[{':
+            self._skip(_SCALAR, keep)
+        while depth or not size:
+            if not (char := self._skip(_TO_BRACKET, keep) if depth else char):
+                raise UnreadableError(Cause.CUT_IN_JSON.reason(line=self.line))
+            keep(self.take(1))
+            if char != '"':
+                depth += 1 if char in "[{" else -1
+            elif self._skip(_STRING_REST, keep):
+                keep(self.take(1))
+        text = "".join(pieces)
+        return _JsonText(LongLine(text[:EXCERPT_CHARS]) if size > self._limit else text, line, column)
+
+    def _skip(self, pattern: re.Pattern[str], keep: Callable[[str], object]) -> str:
+        """Takes what the pattern matches, across chunks, and returns the character after it."""
+        while True:
+            if (match := pattern.match(self._text, self._at)) and match.end() > self._at:
+                keep(self.take(match.end() - self._at))
+            rest = self._text[self._at : self._at + 2]
+            if rest not in ("", "\\"):  # An escape may be cut in two.
+                return rest[0]
+            if not (chunk := next(self._chunks, "")):
+                return ""
+            self._text, self._at = rest + chunk, 0

@@ -3,13 +3,12 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
-from clozetag.corpus import stores
+from clozetag.corpus import file_info
 from clozetag.corpus.formats import FORMATS, file_path, suffixes
 from clozetag.corpus.records import Source
-from clozetag.corpus.roots import Roots
 from clozetag.corpus.settings import ReadSettings
 from clozetag.services import storage
 
@@ -62,20 +61,20 @@ class Listing:
         self._roots = Roots(settings.roots)
         self._excluded = tuple(storage.public_name(place) + "/" for place in exclude)
         self._complete: dict[str, list[_Scope]] = {}
-        self._doubtful: list[_Scope] = []
+        self._incomplete: list[_Scope] = []
 
     def covers(self, source_name: str) -> bool:
         """Whether a source that is absent from this listing is known to be gone."""
         name = self._roots.public_name(source_name)
-        return not self._is_doubtful(name) and self._is_listed(name)
+        return not self._is_incomplete(name) and self._is_listed(name)
 
     def reaches(self, source_name: str) -> bool:
         """Whether it lies beneath an input, even one that is missing."""
         name = self._roots.public_name(source_name)
-        return self._is_listed(name) or self._is_doubtful(name)
+        return self._is_listed(name) or self._is_incomplete(name)
 
-    def _is_doubtful(self, name: str) -> bool:
-        return any(scope.holds(name) for scope in self._doubtful)
+    def _is_incomplete(self, name: str) -> bool:
+        return any(scope.holds(name) for scope in self._incomplete)
 
     def _is_listed(self, name: str) -> bool:
         place = name
@@ -93,8 +92,8 @@ class Listing:
             if not given.strip():  # An unset shell variable must not come to mean the working folder.
                 self.problems.append("An input is an empty string. Name a file, a folder or a glob.")
                 return
-            if entry := stores.find_file(url):
-                self._add_file(scope, entry)
+            if info := file_info.find_file(url):
+                self._add_file(scope, info)
             else:
                 scope = _folder_scope(url)
                 self._add_folder(scope)
@@ -108,13 +107,13 @@ class Listing:
                 "Check the path, or set `format` for files with other names."
             )
         if len(self.problems) > before[1]:
-            self._doubtful.append(scope)
+            self._incomplete.append(scope)
         else:
             self._complete.setdefault(scope.place, []).append(scope)
 
-    def _add_file(self, scope: _Scope, entry: stores.Entry) -> None:
+    def _add_file(self, scope: _Scope, info: file_info.FileInfo) -> None:
         if self._any_format or suffixes(file_path(scope.url))[0] in FORMATS:
-            self.sources.append(Source(self._roots.name(scope.place), scope.url, entry.size, entry.version))
+            self.sources.append(Source(self._roots.name(scope.place), scope.url, info.size, info.version))
         else:
             self.problems.append(
                 f"{scope.place} is not a {_READABLE} file. Save it as one, or set `format` if it is one."
@@ -133,7 +132,7 @@ class Listing:
                 self.problems.append(f"{name} could not be listed: {storage.describe(error)}.")
 
         folder = scope.url.rstrip("/")
-        for path, size, version in stores.walk(scope.url, _WILDCARD.split(scope.glob)[0], enter, failed):
+        for path, size, version in file_info.walk(scope.url, _WILDCARD.split(scope.glob)[0], enter, failed):
             if not (wanted(path) and scope.matches(path)):
                 continue
             suffix, compression = suffixes(path)
@@ -166,3 +165,30 @@ def _folder_scope(url: str) -> _Scope:
         if _WILDCARD.search(steps[index]) and not (local and os.path.isdir("/".join(steps[: index + 1]))):
             return _Scope("/".join(steps[:index]) or "/", "/".join(steps[index:]))
     return _Scope(url)
+
+
+class Roots:
+    """With the root `news=/mnt/news`, the file `/mnt/news/a.jsonl` is the source `news/a.jsonl`."""
+
+    def __init__(self, roots: Mapping[str, str]) -> None:
+        self._urls = {name: storage.absolute(url).rstrip("/") for name, url in roots.items()}
+        self._public_names = {name: storage.public_name(url).rstrip("/") for name, url in roots.items()}
+        self._deepest_first = sorted(self._public_names.items(), key=lambda root: (-len(root[1]), root[0]))
+
+    def name(self, public_name: str) -> str:
+        for name, place in self._deepest_first:
+            if (public_name + "/").startswith(place + "/"):
+                return name + public_name[len(place) :]
+        return public_name
+
+    def public_name(self, source_name: str) -> str:
+        return self._expand(source_name, self._public_names)
+
+    def url(self, source_name: str) -> str:
+        """Where to open a stored source, with the root's credentials if it has any."""
+        return self._expand(source_name, self._urls)
+
+    @staticmethod
+    def _expand(source_name: str, places: Mapping[str, str]) -> str:
+        root, slash, rest = source_name.partition("/")
+        return places[root] + slash + rest if root in places else source_name

@@ -7,15 +7,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from clozetag.corpus.causes import Cause
-from clozetag.corpus.fields import MissingFieldError, Record, fold, required_fields, used_fields
-from clozetag.corpus.lines import reject, undecodable
-from clozetag.corpus.records import Reject
+from clozetag.corpus.decoding import undecodable
+from clozetag.corpus.fields import MissingFieldError, fold_case, required_fields, used_fields
+from clozetag.corpus.records import Record, Reject, reject
 from clozetag.corpus.settings import ReadSettings
 
 _BATCH_BYTES = 8 << 20
 # Few, as the next rows may each be a document of the largest size.
 _BATCH_ROWS = 4
-_MOST_ROWS, _DICTIONARY_BYTES_A_ROW = 1024, 16 << 10
+_MAX_ROWS, _DICTIONARY_BYTES_PER_ROW = 1024, 16 << 10
 
 
 def read_parquet(stream: IO[bytes], source: str, settings: ReadSettings) -> Iterator[Record | Reject]:
@@ -29,12 +29,12 @@ def read_parquet(stream: IO[bytes], source: str, settings: ReadSettings) -> Iter
     columns = [name for name in names if any(_reaches(field, name) for field in used_fields(settings))]
 
     # Impala and old Spark store strings as bytes.
-    texts, binary = {fold(name) for name in settings.text_field}, (pa.binary(), pa.large_binary())
+    texts, binary = {fold_case(name) for name in settings.text_field}, (pa.binary(), pa.large_binary())
     encoded = [
-        field.name for field in file.schema_arrow if fold(field.name) in texts and field.type in binary
+        field.name for field in file.schema_arrow if fold_case(field.name) in texts and field.type in binary
     ]
 
-    start, damage = 1, None
+    start, read_error = 1, None
     for index in range(file.num_row_groups):
         position = start
         try:
@@ -42,10 +42,10 @@ def read_parquet(stream: IO[bytes], source: str, settings: ReadSettings) -> Iter
                 yield from _records(batch, position, encoded, settings)
                 position += batch.num_rows
         except (OSError, pa.ArrowException) as error:
-            damage = damage or error
+            read_error = read_error or error
         start += file.metadata.row_group(index).num_rows
-    if damage:
-        raise damage
+    if read_error:
+        raise read_error
 
 
 def _batches(file: pq.ParquetFile, group: int, columns: list[str]) -> Iterator[pa.RecordBatch]:
@@ -57,10 +57,10 @@ def _batches(file: pq.ParquetFile, group: int, columns: list[str]) -> Iterator[p
     for batch in file.iter_batches(1, [group], columns, use_threads=False):
         size = batch.get_total_buffer_size()
         # Arrow copies a categorical column's whole dictionary into every batch, so those must be larger.
-        shared = batch.slice(0, 0).nbytes if size > _BATCH_ROWS * _DICTIONARY_BYTES_A_ROW else 0
-        most = min(max(_BATCH_ROWS, shared // _DICTIONARY_BYTES_A_ROW), _MOST_ROWS)
+        shared = batch.slice(0, 0).nbytes if size > _BATCH_ROWS * _DICTIONARY_BYTES_PER_ROW else 0
+        max_rows = min(max(_BATCH_ROWS, shared // _DICTIONARY_BYTES_PER_ROW), _MAX_ROWS)
         rows = _BATCH_BYTES * batch.num_rows // max(size - shared, 1)
-        file.reader.set_batch_size(min(max(rows, 1), most))
+        file.reader.set_batch_size(min(max(rows, 1), max_rows))
         # In Python each row has its own copy of its text.
         step = 1 if size - shared > _BATCH_BYTES else _BATCH_ROWS
         if batch.num_rows > step:
@@ -70,7 +70,7 @@ def _batches(file: pq.ParquetFile, group: int, columns: list[str]) -> Iterator[p
 
 
 def _reaches(field: str, column: str) -> bool:
-    return (fold(field) + ".").startswith(fold(column) + ".")
+    return (fold_case(field) + ".").startswith(fold_case(column) + ".")
 
 
 def _records(

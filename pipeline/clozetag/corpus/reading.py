@@ -7,32 +7,23 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, nullcontext, suppress
 from typing import IO
 
-from clozetag.corpus.causes import Cause, RejectError
+from clozetag.corpus.causes import Cause, RejectError, RowError
 from clozetag.corpus.dates import folder_date
-from clozetag.corpus.delimited import read_delimited
-from clozetag.corpus.documents import RowMaker, text_hash
-from clozetag.corpus.fields import (
-    ABSENT,
-    MissingFieldError,
-    Record,
-    RowError,
-    field_names,
-    lookup,
-    required_fields,
-)
-from clozetag.corpus.formats import DECOMPRESSORS, FORMATS, file_path, suffixes
-from clozetag.corpus.jsonl import read_json
-from clozetag.corpus.lines import (
+from clozetag.corpus.decoding import (
     BAD_BYTE,
-    Peeked,
+    PeekedStream,
     open_text,
     read_chunks,
-    reject,
     too_long,
     undecodable,
     without_bom,
 )
-from clozetag.corpus.records import Reject, Row, Source
+from clozetag.corpus.delimited.reader import read_delimited
+from clozetag.corpus.fields import ABSENT, MissingFieldError, field_names, lookup, required_fields
+from clozetag.corpus.formats import DECOMPRESSORS, FORMATS, file_path, suffixes
+from clozetag.corpus.jsonl import read_json
+from clozetag.corpus.records import Record, Reject, Row, Source, reject
+from clozetag.corpus.rows import RowBuilder, text_hash
 from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import ClozetagError
 from clozetag.services import storage
@@ -40,11 +31,13 @@ from clozetag.services import storage
 PROBED_ROWS = 1000
 
 
-def read_source(source: Source, settings: ReadSettings, *, slowly: bool = False) -> Iterator[Row | Reject]:
+def read_source(
+    source: Source, settings: ReadSettings, *, download_first: bool = False
+) -> Iterator[Row | Reject]:
     """Every row, in order. If the file cannot be read to its end, the last item has `ends_source`.
 
     Raises MissingFieldError, before any document, if the file lacks a field that the settings name.
-    `slowly` says that the caller pauses between rows. A web server would hang up, so we download first.
+    `download_first` is for a caller that pauses between rows, on which a web server would hang up.
     If that breaks off, the rows just end: the caller must know from an earlier reading which to expect.
     """
     suffix, compression = suffixes(file_path(source.url))
@@ -52,7 +45,9 @@ def read_source(source: Source, settings: ReadSettings, *, slowly: bool = False)
     try:
         with ExitStack() as stack:
             date = folder_date(file_path(source.url), settings.date_order)
-            stream = _open(source, compression, stack, seekable=kind == "parquet", slowly=slowly)
+            stream = _open(
+                source, compression, stack, seekable=kind == "parquet", download_first=download_first
+            )
             if kind == "parquet":
                 from clozetag.corpus.parquet import read_parquet
 
@@ -66,11 +61,11 @@ def read_source(source: Source, settings: ReadSettings, *, slowly: bool = False)
                     records = read_json(text, settings)
                 else:
                     records = read_delimited(text, source.name, settings)
-            maker = stack.enter_context(closing(RowMaker(settings, date)))
+            builder = stack.enter_context(closing(RowBuilder(settings, date)))
             for record in (
                 _with_fields(records, source, settings) if kind in ("jsonl", "parquet") else records
             ):
-                yield record if isinstance(record, Reject) else maker.make(record)
+                yield record if isinstance(record, Reject) else builder.build(record)
     except ClozetagError:
         raise
     except RejectError as error:
@@ -82,12 +77,14 @@ def read_source(source: Source, settings: ReadSettings, *, slowly: bool = False)
         yield reject(None, Cause.DAMAGED.reason(error=cause), ends_source=True)
 
 
-def _open(source: Source, compression: str, stack: ExitStack, *, seekable: bool, slowly: bool) -> IO[bytes]:
+def _open(
+    source: Source, compression: str, stack: ExitStack, *, seekable: bool, download_first: bool
+) -> IO[bytes]:
     stream = stack.enter_context(storage.open_url(source.url))
     if compression and source.size == 0:  # gzip would call this an empty text.
         raise EOFError("it has no bytes")
     # Parquet is read from its end, and not every web server sends ranges.
-    if storage.is_web(source.url) and (seekable or slowly):
+    if storage.is_web(source.url) and (seekable or download_first):
         stream = _copy(stream, stack, whole=seekable)
     if seekable and compression:
         # pandas suggests the name `.parquet.gzip` for a file that is compressed only within.
@@ -108,7 +105,7 @@ def _copy(stream: IO[bytes], stack: ExitStack, *, whole: bool = True) -> IO[byte
 
 
 def _text_file(
-    stream: Peeked, source: Source, date: datetime.date | None, settings: ReadSettings
+    stream: PeekedStream, source: Source, date: datetime.date | None, settings: ReadSettings
 ) -> Row | Reject:
     chunks, pieces, size = read_chunks(stream, settings), [], 0
     while size <= settings.max_document_chars + 1 and (piece := next(chunks, "")):

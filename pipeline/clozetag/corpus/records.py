@@ -2,6 +2,11 @@
 
 import datetime
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from clozetag.corpus.causes import Reason
+
+EXCERPT_CHARS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,3 +44,32 @@ class Reject:
     """The cause and the remedy. Never holds the corpus's text, so it may be logged."""
     excerpt: str = field(repr=False)
     ends_source: bool = False
+
+
+class Record(NamedTuple):
+    """A row as its format gives it."""
+
+    position: int
+    values: dict[str, Any]
+    raw: str
+    """The row as stored, for a reject's excerpt."""
+
+
+def replace_surrogates(text: str) -> str:
+    """Each lone surrogate becomes U+FFFD, so that the text can be stored and its offsets hold."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def excerpt_of(raw: str) -> str:
+    return replace_surrogates(raw[:EXCERPT_CHARS].rstrip("\r\n"))
+
+
+def reject(
+    position: int | None,
+    reason: Reason,
+    raw: str = "",
+    doc_id: str | None = None,
+    *,
+    ends_source: bool = False,
+) -> Reject:
+    return Reject(position, doc_id, reason, excerpt_of(raw), ends_source)

@@ -41,19 +41,19 @@ class ScoredMentions:
 def platt(mentions: ScoredMentions, slope: float, shift: float) -> tuple[float, float]:
     """The logistic fit of being correct to the log odds. A small sample stays near the given line."""
     inputs = np.stack([mentions.values, np.ones_like(mentions.values)], axis=1)  # [mentions, 2]
-    line = prior = np.array([slope, shift])
-    pull = np.diag([4.0, 0.5])  # How firmly the slope and the shift are held to the prior.
+    weights = prior = np.array([slope, shift])
+    penalty = np.diag([4.0, 0.5])  # How firmly the slope and the shift are held to the prior.
 
-    def loss(line: Floats) -> float:
-        signed = np.where(mentions.correct, -1, 1) * (inputs @ line)
-        return float(np.logaddexp(0, signed).sum() + (line - prior) @ pull @ (line - prior) / 2)
+    def loss(weights: Floats) -> float:
+        signed = np.where(mentions.correct, -1, 1) * (inputs @ weights)
+        return float(np.logaddexp(0, signed).sum() + (weights - prior) @ penalty @ (weights - prior) / 2)
 
     for _ in range(50):  # Newton's method, each step halved as often as helps.
-        scores = 0.5 + 0.5 * np.tanh(inputs @ line / 2)
-        gradient = inputs.T @ (scores - mentions.correct) + pull @ (line - prior)
-        step = np.linalg.solve((inputs.T * scores * (1 - scores)) @ inputs + pull, gradient)
-        line = min((line - step / 2**halvings for halvings in range(12)), key=loss)
-    return max(float(line[0]), 0.05), float(line[1])
+        scores = 0.5 + 0.5 * np.tanh(inputs @ weights / 2)
+        gradient = inputs.T @ (scores - mentions.correct) + penalty @ (weights - prior)
+        step = np.linalg.solve((inputs.T * scores * (1 - scores)) @ inputs + penalty, gradient)
+        weights = min((weights - step / 2**halvings for halvings in range(12)), key=loss)
+    return max(float(weights[0]), 0.05), float(weights[1])
 
 
 def best_cut(correct: ArrayLike, found: ArrayLike, labelled: int, precision: float | None = None) -> int:

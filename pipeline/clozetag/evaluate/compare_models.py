@@ -1,23 +1,139 @@
-"""`clozetag compare` for two models."""
+"""`clozetag align` for two models: the difference of their scores, and the mentions that make it."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Literal
 
-from pydantic import BaseModel
+import numpy as np
+from pydantic import BaseModel, computed_field
 
 from clozetag.document import Document, Mention
-from clozetag.evaluate.paired import Paired, paired
+from clozetag.evaluate.mistakes import context
+from clozetag.evaluate.scores import Alignment, Counts, align, interval, resampled_sums
 from clozetag.evaluate.test_set import (
     load_test_set,
     spellings,
     warn_of_unknown_types,
     warn_of_unlabelled_types,
 )
-from clozetag.labels.examples import Example
+from clozetag.labels.examples import SECTIONS, Example, in_order
 from clozetag.labels.ontology import name_key
 from clozetag.model.references import ResolvedModel, resolve_model
 
+ChangeKind = Literal["lost", "new_mistake", "gained", "mistake_gone"]
+"""From A to B. The first two are for the worse."""
 TYPES_OPTION = "--types first,second"
+
+
+class Difference(BaseModel):
+    a: Counts
+    b: Counts
+    interval: tuple[float, float]
+    """Of `difference`: 95%, by resampling the examples, the same ones for both models."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def difference(self) -> float:
+        """B's F1 less A's."""
+        return self.b.f1 - self.a.f1
+
+
+class SectionDifference(Difference):
+    examples: int
+    by_type: dict[str, Difference]
+
+
+class Change(BaseModel):
+    """A mention that one model has and the other lacks."""
+
+    line: int
+    section: str
+    change: ChangeKind
+    type: str
+    text: str
+    start: int
+    end: int
+    context: str
+
+
+class PairedScores(BaseModel):
+    """A section is None if no example is annotated for it."""
+
+    events: SectionDifference | None = None
+    entities: SectionDifference | None = None
+    changes: list[Change] = []
+
+    def sections(self) -> dict[str, SectionDifference]:
+        return {name: section for name in SECTIONS if (section := getattr(self, name))}
+
+
+_Pair = tuple[Alignment, Alignment]
+
+
+def paired_scores(
+    examples: Sequence[Example], a: Sequence[Document], b: Sequence[Document], types: Collection[str] = ()
+) -> PairedScores:
+    result = PairedScores()
+    for section in SECTIONS:
+        if pairs := list(zip(*(align(examples, one, section, types) for one in (a, b)), strict=True)):
+            setattr(result, section, _section(pairs))
+            result.changes += _changes(pairs, section)
+    return result
+
+
+def _section(pairs: list[_Pair]) -> SectionDifference:
+    # For each type, a row for each example that has it: labelled, then found and correct by A and by B.
+    by_type: defaultdict[str, list[list[int]]] = defaultdict(list)
+    overall = []
+    for a, b in pairs:
+        sets = a.labelled, a.found, a.found & a.labelled, b.found, b.found & b.labelled
+        overall.append(list(map(len, sets)))
+        counters = [Counter(label.type for label in labels) for labels in sets]
+        for name in set().union(*counters):
+            by_type[name].append([counter[name] for counter in counters])
+    return SectionDifference(
+        **dict(_difference(overall, len(pairs))),
+        examples=len(pairs),
+        by_type={name: _difference(by_type[name], len(pairs)) for name in sorted(by_type)},
+    )
+
+
+def _difference(rows: list[list[int]], examples: int) -> Difference:
+    """The examples that have no row count nothing."""
+    counts = np.zeros((examples, 5), dtype=np.int64)
+    counts[: len(rows)] = rows
+    labelled, *sides = counts.sum(axis=0).tolist()
+    a, b = (
+        Counts(labelled=labelled, found=found, correct=correct) for found, correct in (sides[:2], sides[2:])
+    )
+    sums = resampled_sums(counts, seed=0)
+    sums = sums[sums.any(axis=1)]  # A resample with no mention has no F1.
+    labels, found_a, correct_a, found_b, correct_b = sums.T
+    f1_a = 2 * correct_a / np.maximum(labels + found_a, 1)
+    f1_b = 2 * correct_b / np.maximum(labels + found_b, 1)
+    return Difference(a=a, b=b, interval=interval(f1_b - f1_a))
+
+
+def _changes(pairs: list[_Pair], section: str) -> Iterator[Change]:
+    for a, b in pairs:
+        text = a.example.text
+        for label in in_order(a.found ^ b.found):
+            change: ChangeKind
+            if label in a.labelled:
+                change = "gained" if label in b.found else "lost"
+            else:
+                change = "new_mistake" if label in b.found else "mistake_gone"
+            yield Change(
+                line=a.example.line,
+                section=section,
+                change=change,
+                type=label.type,
+                text=text[label.start : label.end],
+                start=label.start,
+                end=label.end,
+                context=context(text, label.start, label.end),
+            )
 
 
 class ModelName(BaseModel):
@@ -25,7 +141,7 @@ class ModelName(BaseModel):
     model_id: str
 
 
-class ModelComparison(Paired):
+class ModelComparison(PairedScores):
     a: ModelName
     b: ModelName
 
@@ -37,12 +153,12 @@ def compare_models(a: str, b: str, examples: str, types: Iterable[str], runtime:
     if not chosen:
         warn_of_unknown_types(labelled, manifests)
         warn_of_unlabelled_types(labelled, manifests, TYPES_OPTION)
-    result = paired(labelled, *tag_by_each(models, labelled, runtime), types=chosen)
+    result = paired_scores(labelled, *tag_with_both(models, labelled, runtime), types=chosen)
     first, second = (ModelName(reference=one.reference, model_id=one.manifest.model_id) for one in models)
     return ModelComparison(**dict(result), a=first, b=second)
 
 
-def tag_by_each(
+def tag_with_both(
     models: Sequence[ResolvedModel], examples: Sequence[Example], runtime: str
 ) -> tuple[list[Document], list[Document]]:
     """By two models, one in memory at a time. Types that they spell differently take the first's spelling."""

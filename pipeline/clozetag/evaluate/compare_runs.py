@@ -5,9 +5,9 @@ import re
 from pydantic import BaseModel, ValidationError
 
 from clozetag.errors import UsageError
-from clozetag.labels.files import read_file
 from clozetag.model.manifest import MANIFEST_FILE
 from clozetag.services import storage
+from clozetag.services.files import read_file
 from clozetag.tables import layout
 from clozetag.tables.flags import flags
 from clozetag.tables.folder import require_output
@@ -19,7 +19,7 @@ _MLFLOW_RUN_ID = re.compile(r"[0-9a-f]{32}")
 _MAX_RECORD_BYTES = 20_000_000
 
 
-class Side(BaseModel):
+class TypeRate(BaseModel):
     mentions: int
     rate: float | None
     """In 10,000 words. None if the run tagged no word."""
@@ -28,8 +28,8 @@ class Side(BaseModel):
 class TypeComparison(BaseModel):
     """A side is None if its model lacks the type."""
 
-    a: Side | None
-    b: Side | None
+    a: TypeRate | None
+    b: TypeRate | None
     flag: str | None
     """`jumped`, `fell` or `vanished`, if B's rate is far from A's by more than chance explains."""
 
@@ -51,9 +51,9 @@ def compare_runs(first: str, second: str | None, folder: str | None = None) -> R
         a, b = (_run(name, folder) for name in (first, second))
     changes = {(flag.table, flag.type): flag.change for flag in flags(b, [a])}
 
-    def side(night: Night, table: str, name: str) -> Side | None:
+    def side(night: Night, table: str, name: str) -> TypeRate | None:
         known = night.knows(table, name)
-        return Side(mentions=night.count(table, name), rate=night.rate(table, name)) if known else None
+        return TypeRate(mentions=night.count(table, name), rate=night.rate(table, name)) if known else None
 
     def section(table: str) -> dict[str, TypeComparison]:
         return {
@@ -84,9 +84,9 @@ def _run(name: str, folder: str | None) -> Night:
                     f"{store.name} has no finished run {name}. `clozetag status` lists the last."
                 )
     else:
-        from clozetag.services.tracking.lookup import night_summary
+        from clozetag.services.tracking.client import run_summary
 
-        content = night_summary(name, is_mlflows=not _RUN_ID.fullmatch(name))
+        content = run_summary(name, is_mlflow_id=not _RUN_ID.fullmatch(name))
     try:
         return Night.model_validate_json(content.removeprefix(b"\xef\xbb\xbf"))
     except ValidationError as error:

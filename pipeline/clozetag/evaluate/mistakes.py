@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from clozetag.document import Document
-from clozetag.evaluate.scores import Comparison, compare
+from clozetag.evaluate.scores import Alignment, align
 from clozetag.labels.examples import SECTIONS, Example, Label, in_order
 
 CONTEXT_CHARS = 100
@@ -15,7 +15,7 @@ def mistakes(
     examples: Sequence[Example], documents: Sequence[Document], types: Collection[str] = ()
 ) -> Iterator[dict[str, Any]]:
     for section in SECTIONS:
-        for row in compare(examples, documents, section, types):
+        for row in align(examples, documents, section, types):
             text = row.example.text
             for label, found in sorted(_pairs(row), key=lambda pair: _place(*pair)):
                 start, end = _place(label, found)
@@ -33,7 +33,7 @@ def context(text: str, start: int, end: int) -> str:
     return text[max(0, start - CONTEXT_CHARS) : end + CONTEXT_CHARS]
 
 
-def _pairs(row: Comparison) -> Iterator[tuple[Label | None, Label | None]]:
+def _pairs(row: Alignment) -> Iterator[tuple[Label | None, Label | None]]:
     """A missed label goes with a wrong mention that overlaps it, so that one mistake is one row."""
     unpaired = dict.fromkeys(in_order(row.found - row.labelled))
     at_offset = defaultdict(list)

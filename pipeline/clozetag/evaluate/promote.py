@@ -1,15 +1,19 @@
 """`clozetag promote`. Moving the alias is the last write, so a command that was cut short can be repeated."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from clozetag.document import Document
 from clozetag.errors import ClozetagError, UsageError
-from clozetag.evaluate.paired import Paired
-from clozetag.evaluate.verdict import NewType, losses, missing_types, score_both
+from clozetag.evaluate.compare_models import TYPES_OPTION, PairedScores, paired_scores, tag_with_both
+from clozetag.evaluate.scores import Counts, score
+from clozetag.evaluate.test_set import load_test_set, spellings, warn_of_unlabelled_types
+from clozetag.model.manifest import Manifest
 from clozetag.model.references import ResolvedModel, resolve_model
+from clozetag.services.tracking.registry import RegisteredModel, Version
 from clozetag.services.tracking.runs import tracked_run
-from clozetag.services.tracking.versions import Registered, Version
 from clozetag.settings import Settings
 
 REFUSED = 4
@@ -19,6 +23,8 @@ VERDICT = "clozetag.verdict"
 REPLACED = "clozetag.replaced"
 ROLLED_BACK = "clozetag.rolled_back"
 _RESTORED = "restored"
+# A type is lost if the champion finds this many of its labels, and the candidate none.
+_MIN_CORRECT_TO_LOSE = 3
 
 
 class PromoteSettings(Settings):
@@ -28,6 +34,15 @@ class PromoteSettings(Settings):
     types: tuple[str, ...] = ()
     runtime: str = "auto"
     force: bool = False
+
+
+class NewType(BaseModel):
+    """A type that only the candidate has."""
+
+    section: str
+    type: str
+    scores: Counts | None
+    """The candidate's. None if no example is annotated for the section."""
 
 
 class Promotion(BaseModel):
@@ -41,7 +56,7 @@ class Promotion(BaseModel):
     """The version that had it before the command."""
     reasons: list[str] = []
     """Against the candidate. Only `--force` promotes one that has any."""
-    scores: Paired | None = None
+    scores: PairedScores | None = None
     """`a` is the champion and `b` the candidate."""
     new_types: list[NewType] = []
     """Only the candidate has these. They have no part in the outcome."""
@@ -52,21 +67,21 @@ class Promotion(BaseModel):
 
 
 def promote(settings: PromoteSettings) -> Promotion:
-    registered = Registered(settings.name)
-    holder, versions = registered.champion(), registered.versions()
-    previous = holder.number if holder else None
+    registered = RegisteredModel(settings.name)
+    current, versions = registered.champion(), registered.versions()
+    previous = current.number if current else None
     candidate = resolve_model(settings.model)
-    if holder and _is_version_of(holder, candidate):
-        return _unchanged(settings.name, holder)
+    if current and _is_version_of(current, candidate):
+        return _unchanged(settings.name, current)
     version = next((one for one in versions if _is_version_of(one, candidate)), None)
 
     reasons, scores = [], None
     new_types: list[NewType] = []
     # --force is also the way past a champion whose files are gone.
-    if holder and (settings.examples or not settings.force):
-        champion = resolve_model(holder.uri)
+    if current and (settings.examples or not settings.force):
+        champion = resolve_model(current.uri)
         if champion.manifest.model_id == candidate.manifest.model_id:  # It was registered by hand.
-            return _unchanged(settings.name, holder)
+            return _unchanged(settings.name, current)
         if not settings.examples:
             raise UsageError(
                 f"{settings.name} has a champion, version {previous}. Add --examples FILE to compare the two "
@@ -75,20 +90,20 @@ def promote(settings: PromoteSettings) -> Promotion:
         scores, new_types = score_both(
             champion, candidate, settings.examples, settings.types, settings.runtime
         )
-        reasons = [*missing_types(champion.manifest, candidate.manifest), *losses(scores)]
+        reasons = [*missing_types(champion.manifest, candidate.manifest), *regressions(scores)]
     else:
-        _try_out(candidate, settings)
+        _smoke_test(candidate, settings)
     if version and version.tags.get(ROLLED_BACK) == "true":
         reasons.append("it was champion before, and was rolled back")
 
     wins = settings.force or not reasons
-    source = _record(settings, candidate, scores, reasons, wins, needs_files=version is None)
+    source = _log_decision(settings, candidate, scores, reasons, wins, needs_files=version is None)
     version = version or registered.add(source, {MODEL_ID: candidate.manifest.model_id})
     verdict = ("forced" if settings.force else "promoted") if wins else "refused"
     registered.tag(version, {VERDICT: f"{verdict}: {'; '.join(reasons)}" if reasons else verdict})
     if wins:
         registered.tag(version, {REPLACED: str(previous or "none"), ROLLED_BACK: "false"})
-        registered.crown(version, instead_of=previous)
+        registered.set_champion(version, instead_of=previous)
     return Promotion(
         name=settings.name,
         outcome="promoted" if wins else "refused",
@@ -103,31 +118,31 @@ def promote(settings: PromoteSettings) -> Promotion:
 
 def roll_back(name: str) -> Promotion:
     """One step, however often it is repeated."""
-    registered = Registered(name)
-    if not (holder := registered.champion()):
+    registered = RegisteredModel(name)
+    if not (current := registered.champion()):
         raise UsageError(f"{name} has no champion to roll back. Check the name, and MLFLOW_TRACKING_URI.")
-    if (replaced := holder.tags.get(REPLACED)) == _RESTORED:
-        return _unchanged(name, holder)
+    if (replaced := current.tags.get(REPLACED)) == _RESTORED:
+        return _unchanged(name, current)
     if not (target := next((one for one in registered.versions() if str(one.number) == replaced), None)):
         raise UsageError(
-            f"Version {holder.number} of {name} took the alias from no version that still exists. To choose "
+            f"Version {current.number} of {name} took the alias from no version that still exists. To choose "
             f"one: clozetag promote models:/{name}/VERSION --name {name} --force"
         )
     resolve_model(target.uri)  # The nights must be able to fetch it.
-    registered.tag(holder, {ROLLED_BACK: "true"})
+    registered.tag(current, {ROLLED_BACK: "true"})
     registered.tag(target, {REPLACED: _RESTORED})
-    registered.crown(target, instead_of=holder.number)
+    registered.set_champion(target, instead_of=current.number)
     return Promotion(
         name=name,
         outcome="rolled_back",
-        version=holder.number,
+        version=current.number,
         champion=target.number,
-        previous=holder.number,
+        previous=current.number,
     )
 
 
-def _unchanged(name: str, holder: Version) -> Promotion:
-    number = holder.number
+def _unchanged(name: str, current: Version) -> Promotion:
+    number = current.number
     return Promotion(name=name, outcome="unchanged", version=number, champion=number, previous=number)
 
 
@@ -135,7 +150,7 @@ def _is_version_of(version: Version, model: ResolvedModel) -> bool:
     return version.uri == model.reference or version.tags.get(MODEL_ID) == model.manifest.model_id
 
 
-def _try_out(model: ResolvedModel, settings: PromoteSettings) -> None:
+def _smoke_test(model: ResolvedModel, settings: PromoteSettings) -> None:
     """With nothing to beat, a model must still load and tag, and a mistake in the examples is still told."""
     from clozetag.evaluate.test_set import load_test_set
     from clozetag.model.tagger import Tagger
@@ -145,10 +160,10 @@ def _try_out(model: ResolvedModel, settings: PromoteSettings) -> None:
     list(Tagger.load(model.folder, runtime=settings.runtime).tag(["Siemens bought Altair on Monday."]))
 
 
-def _record(
+def _log_decision(
     settings: PromoteSettings,
     model: ResolvedModel,
-    scores: Paired | None,
+    scores: PairedScores | None,
     reasons: list[str],
     wins: bool,
     needs_files: bool,
@@ -158,19 +173,87 @@ def _record(
     with tracked_run("promote", settings) as run:
         run.log_params({"model_id": model.manifest.model_id, "model_reference": model.reference})
         run.set_tags({"clozetag.reasons": "; ".join(reasons)} if reasons else {})
-        run.log_metrics({"promoted": wins, **_metrics(scores or Paired())})
+        run.log_metrics({"promoted": wins, **_metrics(scores or PairedScores())})
         if uploads:
             run.log_model(model.folder)
-    if uploads and not run.delivered:
+    if uploads and not run.uploaded:
         raise ClozetagError(
             "MLflow did not take the model, so nothing was registered. Run the command again."
         )
     return f"runs:/{run.run_id}/model" if uploads else model.reference
 
 
-def _metrics(scores: Paired) -> dict[str, Any]:
+def _metrics(scores: PairedScores) -> dict[str, Any]:
     return {
         name: {"f1": section.b.f1, "champion_f1": section.a.f1}
         | dict(zip(("difference_low", "difference_high"), section.interval, strict=True))
         for name, section in scores.sections().items()
     }
+
+
+def missing_types(champion: Manifest, candidate: Manifest) -> Iterator[str]:
+    """Whatever the examples hold: readers of the tables would just stop getting these rows."""
+    kept = spellings([candidate])
+    for section, names in spellings([champion]).items():
+        if missing := [name for key, name in names.items() if key not in kept[section]]:
+            yield f"it lacks these of the champion's {section}: {', '.join(missing)}"
+        for key, name in names.items():
+            if kept[section].get(key, name) != name:
+                yield f"it spells the champion's {name} as {kept[section][key]}"
+
+
+def score_both(
+    champion: ResolvedModel, candidate: ResolvedModel, examples: str, types: Iterable[str], runtime: str
+) -> tuple[PairedScores, list[NewType]]:
+    """New types are scored apart, so that they can neither hide a loss nor count as one."""
+    labelled, chosen = load_test_set(examples, [champion.manifest], types)
+    scored = {
+        section: {name for name in names.values() if not chosen or name in chosen}
+        for section, names in spellings([champion.manifest]).items()
+    }
+    if not any(
+        label.type in names
+        for section, names in scored.items()
+        for example in labelled
+        for label in getattr(example, section) or ()
+    ):
+        raise UsageError("The examples have no label of the champion's types, so they cannot judge a model.")
+    if not chosen:
+        warn_of_unlabelled_types(labelled, [champion.manifest], TYPES_OPTION)
+    documents = tag_with_both([champion, candidate], labelled, runtime)
+    result = paired_scores(labelled, *documents, types=set().union(*scored.values()))
+    for section, names in scored.items():
+        if names and not getattr(result, section):
+            raise UsageError(
+                f"No example is annotated for {section}, so a loss there would go unseen. "
+                f"Add some, or name the types to judge: {TYPES_OPTION}."
+            )
+    return result, list(_new_types(champion.manifest, candidate.manifest, examples, documents[1]))
+
+
+def _new_types(
+    champion: Manifest, candidate: Manifest, examples: str, tagged: list[Document]
+) -> Iterator[NewType]:
+    known = spellings([champion])
+    for section, names in spellings([candidate]).items():
+        if new := [name for key, name in names.items() if key not in known[section]]:
+            # Read for the champion alone, the examples lack this spelling, and perhaps the whole section.
+            labelled, _ = load_test_set(examples, [champion, candidate])
+            scores = getattr(score(labelled, tagged, types=new), section)
+            for name in new:
+                counts = scores and scores.by_type.get(name, Counts(labelled=0, found=0, correct=0))
+                yield NewType(section=section, type=name, scores=counts)
+
+
+def regressions(scores: PairedScores) -> Iterator[str]:
+    for name, section in scores.sections().items():
+        a, b = section.a, section.b
+        if b.f1 < a.f1:
+            yield f"its F1 on {name} is {100 * b.f1:.2f}, and the champion's {100 * a.f1:.2f}"
+        elif not b.f1 and b.found > a.found:
+            yield f"it finds {b.found:,} wrong {name} and no right one, and the champion {a.found:,} wrong"
+        types = section.by_type.items()
+        if lost := [
+            type_ for type_, one in types if one.a.correct >= _MIN_CORRECT_TO_LOSE and not one.b.correct
+        ]:
+            yield f"unlike the champion, it finds no label of {', '.join(lost)}"

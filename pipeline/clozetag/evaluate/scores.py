@@ -61,7 +61,7 @@ class Scores(BaseModel):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Alignment:
     """One example's labels of one section, beside what was found."""
 
     example: Example
@@ -79,15 +79,15 @@ class Comparison:
         return max(0, bisect_right(self.document.sentences, label.start, key=lambda span: span[0]) - 1)
 
 
-def compare(
+def align(
     examples: Iterable[Example], documents: Iterable[Document], section: str, types: Collection[str] = ()
-) -> Iterator[Comparison]:
+) -> Iterator[Alignment]:
     """The examples that are annotated for the section. If `types` names any, the others are left out."""
     for example, document in zip(examples, documents, strict=True):
         if (labels := getattr(example, section)) is not None:
             labelled = {label for label in labels if not types or label.type in types}
             mentions = (one for one in getattr(document, section) if not types or one.type in types)
-            yield Comparison(example, document, labelled, {Label.of(one): one.score for one in mentions})
+            yield Alignment(example, document, labelled, {Label.of(one): one.score for one in mentions})
 
 
 def score(
@@ -100,7 +100,7 @@ def score(
 ) -> Scores:
     """`documents` and `candidates` have an item for each example."""
     documents = list(documents)
-    compared = {section: list(compare(examples, documents, section, types)) for section in SECTIONS}
+    compared = {section: list(align(examples, documents, section, types)) for section in SECTIONS}
     scores = Scores(**{section: _section(rows, seed) for section, rows in compared.items() if rows})
     if scores.entities and scores.entities.labelled and candidates is not None:
         annotated = (
@@ -114,7 +114,7 @@ def score(
     return scores
 
 
-def _section(rows: list[Comparison], seed: int) -> SectionScores:
+def _section(rows: list[Alignment], seed: int) -> SectionScores:
     labelled = Counter(label.type for row in rows for label in row.labelled)
     found = Counter(label.type for row in rows for label in row.found)
     correct = Counter(label.type for row in rows for label in row.labelled & row.found)
@@ -135,11 +135,11 @@ def _section(rows: list[Comparison], seed: int) -> SectionScores:
     )
 
 
-def _by_sentence(row: Comparison, labels: set[Label]) -> set[tuple[int, str]]:
+def _by_sentence(row: Alignment, labels: set[Label]) -> set[tuple[int, str]]:
     return {(row.sentence(label), label.type) for label in labels}
 
 
-def _lower_case(row: Comparison, labels: set[Label]) -> set[Label]:
+def _lower_case(row: Alignment, labels: set[Label]) -> set[Label]:
     return {label for label in labels if row.example.text[label.start : label.end].islower()}
 
 
@@ -163,7 +163,7 @@ def interval(figures: NDArray[np.float64]) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def _f1_interval(rows: list[Comparison], seed: int) -> tuple[float, float]:
+def _f1_interval(rows: list[Alignment], seed: int) -> tuple[float, float]:
     counts = [(2 * len(row.labelled & row.found), len(row.labelled) + len(row.found)) for row in rows]
     sums = resampled_sums(counts, seed)
     sums = sums[sums[:, 1] > 0]  # A resample with no mention has no F1.

@@ -13,7 +13,7 @@ _OPENING, _CLOSING = ("B", "S", "U"), ("E", "L", "S", "U")
 class Tag(NamedTuple):
     """Of any usual scheme: IO, BIO, BIOES or BILOU."""
 
-    place: str
+    prefix: str
     label: str
     """Empty outside a name."""
 
@@ -25,7 +25,7 @@ class Tag(NamedTuple):
 
 
 def bio_names(labels: Iterable[str]) -> list[str]:
-    return [OUTSIDE, *(f"{place}-{label}" for label in labels for place in "BI")]
+    return [OUTSIDE, *(f"{prefix}-{label}" for label in labels for prefix in "BI")]
 
 
 def bio_tags(words: Sequence[Span], labels: Iterable[Label]) -> list[str]:
@@ -39,12 +39,12 @@ def bio_tags(words: Sequence[Span], labels: Iterable[Label]) -> list[str]:
     return tags
 
 
-def spelled(tags: Sequence[Tag]) -> Iterator[tuple[int, int, str]]:
+def tagged_spans(tags: Sequence[Tag]) -> Iterator[tuple[int, int, str]]:
     """Half-open ranges of words, with their labels. An I with nothing to go on from opens a name."""
     first = 0
     for last, tag in enumerate(tags, start=1):
         after = tags[last] if last < len(tags) else None
-        if after is None or after.label != tag.label or after.place in _OPENING or tag.place in _CLOSING:
+        if after is None or after.label != tag.label or after.prefix in _OPENING or tag.prefix in _CLOSING:
             if tag.label:
                 yield first, last, tag.label
             first = last

@@ -10,11 +10,11 @@ from typing import Any
 
 from clozetag.document import Mention, Span
 from clozetag.errors import UsageError
-from clozetag.labels.files import read_file
 from clozetag.labels.json_rows import json_rows
 from clozetag.labels.ontology import Ontology, name_key
 from clozetag.labels.problems import Problems, quoted, suggestion
 from clozetag.labels.spans import LabelError, locate
+from clozetag.services.files import read_file
 from clozetag.text.sentences import split_sentences
 
 SECTIONS = ("events", "entities")
@@ -85,7 +85,7 @@ class ExampleReader:
     def __init__(self, problems: Problems, ontology: Ontology | None, *, keep_unknown: bool = False) -> None:
         self.problems = problems
         self.is_closed = ontology is not None and not keep_unknown
-        self.passed_over: dict[str, int] = {}
+        self.skipped_sections: dict[str, int] = {}
         """For a section that the ontology does not have, the first line that has labels in it."""
         self.spellings = {
             section: {name_key(name): name for name in getattr(ontology, section, ())} for section in SECTIONS
@@ -116,7 +116,7 @@ class ExampleReader:
                 self.problems.add(line, f"unknown key {quoted(key)}. Did you mean {meant[0]!r}?")
         for section in SECTIONS:
             if section not in self.sections and row.get(section):
-                self.passed_over.setdefault(section, line)
+                self.skipped_sections.setdefault(section, line)
         text = _LONE_SURROGATE.sub("\ufffd", text)
         labels = {section: self.labels(text, row.get(section), section, line) for section in self.sections}
         return Example(text, labels.get("events"), labels.get("entities"), line)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from clozetag.labels.problems import Problems, quoted
-from clozetag.services.byte_order import error_line
+from clozetag.services.files import error_line
 
 _VALUE = re.compile(r"[^\s,\[\]\ufeff]")
 _NEXT_ROW = re.compile(r"\n\{|\Z")

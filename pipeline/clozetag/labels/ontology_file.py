@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any, get_args
 
 from clozetag.errors import UsageError
-from clozetag.labels.files import read_file
 from clozetag.labels.ontology import EntityType, EventType, Kind, Ontology, name_key, name_words
 from clozetag.labels.problems import Problems, quoted, suggestion
+from clozetag.services.files import read_file
 from clozetag.services.yaml_files import MAX_BYTES, KeyPath, YamlFile, parse_yaml
-from clozetag.text.languages import language_code, language_names
+from clozetag.text.languages.identification import language_code, language_names
 
 _SECTIONS: dict[str, type[EventType | EntityType]] = {"events": EventType, "entities": EntityType}
 _KINDS = {name_key(spelling): kind for kind in get_args(Kind) for spelling in (kind, kind[:-1])}
-_LONGEST_NAME = 100
+_MAX_NAME_CHARS = 100
 
 
 def load_ontology(path: str | Path) -> Ontology:
@@ -80,7 +80,7 @@ class OntologyReader:
         spellings: dict[str, str] = {}
         for written, value, place in self.entries(section, at):
             name = written.strip()
-            if not name_words(name) or not name.isprintable() or len(name) > _LONGEST_NAME:
+            if not name_words(name) or not name.isprintable() or len(name) > _MAX_NAME_CHARS:
                 self.report(place, f"{quoted(name)} cannot be a type's name. Use a word or a few.")
             elif name.lower() in {*model.model_fields, *_SECTIONS} and value is not None:
                 # `description` or `threshold` alone may well be a type; with a value it has slipped.

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from clozetag.errors import UsageError
 
-MOST_SHOWN = 50
+MAX_SHOWN = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,15 +26,15 @@ class TooManyProblemsError(UsageError):
 
 
 class Problems:
-    def __init__(self, file: str, most: int | None = MOST_SHOWN) -> None:
+    def __init__(self, file: str, limit: int | None = MAX_SHOWN) -> None:
         self.file = file
         self.found: list[Problem] = []
-        self._most = most
+        self._limit = limit
 
     def add(self, line: int | None, message: str) -> None:
         self.found.append(Problem(self.file, line, message))
-        if len(self.found) == self._most:
-            stopped = f"Stopped reading {self.file} after {self._most} problems."
+        if len(self.found) == self._limit:
+            stopped = f"Stopped reading {self.file} after {self._limit} problems."
             self.found.append(Problem(self.file, None, stopped))
             raise TooManyProblemsError("\n".join(map(str, self.found)))
 
@@ -49,9 +49,9 @@ def quoted(value: object) -> str:
     return shown if len(shown) <= 60 else f"{shown[:57]}..."
 
 
-def listed(values: Iterable[object], most: int = 12) -> str:
+def listed(values: Iterable[object], limit: int = 12) -> str:
     shown = [quoted(value) for value in values]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
+    return ", ".join(shown[:limit]) + (f" and {len(shown) - limit} more" if len(shown) > limit else "")
 
 
 def counted(count: int, noun: str) -> str:

@@ -14,10 +14,10 @@ from clozetag.errors import ClozetagError, UsageError
 from clozetag.model.manifest import MANIFEST_FILE, Manifest, read_manifest
 from clozetag.model.starter import starter_folder
 from clozetag.services import storage
-from clozetag.services.environment import environment
-from clozetag.services.scratch import made_once, scratch_folder
+from clozetag.services.process import environment
+from clozetag.services.scratch import create_once, scratch_folder
 from clozetag.services.terminal import warn
-from clozetag.services.tracking.store import Store, describe_failure
+from clozetag.services.tracking.store import TrackingStore, describe_failure
 
 STARTER = "starter"
 _MLFLOW_URI = re.compile(r"runs:/[^/]+(/.*)?|models:/[^/@]+(@[^/]+|/[^/]+)?")
@@ -92,11 +92,12 @@ def _from_object_store(url: str) -> Path:
 def _from_mlflow(uri: str, last_used: str) -> tuple[str, Path]:
     if not _MLFLOW_URI.fullmatch(uri):
         raise UsageError(f"{uri} is not runs:/RUN_ID/model, models:/NAME@ALIAS or models:/NAME/VERSION.")
-    from clozetag.services.tracking.registry import LoggedModel, is_wrong_reference
+    from clozetag.services.tracking.client import is_not_found
+    from clozetag.services.tracking.registry import LoggedModel
 
-    store = Store.from_environment()
+    store = TrackingStore.from_environment()
     try:
-        with environment(store.environment(patient=True)), scratch_folder(_cache()) as scratch:
+        with environment(store.environment(retry=True)), scratch_folder(_cache()) as scratch:
             logged = LoggedModel(store, uri)
             manifest = logged.download(MANIFEST_FILE, scratch).read_bytes()
             folder = cached_download(manifest, lambda parent: logged.download("", parent))
@@ -108,7 +109,7 @@ def _from_mlflow(uri: str, last_used: str) -> tuple[str, Path]:
         raise
     except Exception as error:
         problem = f"Cannot fetch {uri} from MLflow at {store.name}: {describe_failure(error)}."
-        if is_wrong_reference(error):
+        if is_not_found(error):
             raise UsageError(f"{problem} Check the name, and MLFLOW_TRACKING_URI.") from None
     # Another machine may have seen the alias move. Our note would then bring the old model back.
     if (alias := _ALIAS.fullmatch(uri)) and last_used.startswith(f"{alias[1]}/"):
@@ -129,11 +130,11 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
 
 
-def _note(store: Store, uri: str) -> Path:
+def _note(store: TrackingStore, uri: str) -> Path:
     """The file that says what `uri` last stood for, for nights when the server is down."""
     return _cache() / f"{store.key}-{_digest(uri.encode())}.json"
 
 
 def cached_download(identity: bytes, download: Callable[[Path], Path]) -> Path:
     """`download` fills a folder under the one it is given, and returns it. One process a machine does so."""
-    return made_once(_cache() / _digest(identity), download)
+    return create_once(_cache() / _digest(identity), download)

@@ -21,10 +21,10 @@ def starter_folder() -> Path:
 
     from platformdirs import user_cache_path
 
-    from clozetag.services.scratch import made_once
+    from clozetag.services.scratch import create_once
 
     content = b"".join(
         (DATA / name).read_bytes() for name in ("ontology.yaml", "examples.jsonl", "corpus.txt")
     )
     cache = user_cache_path("clozetag") / "starter"
-    return made_once(cache / f"{version('clozetag')}-{hashlib.sha256(content).hexdigest()[:12]}", _train)
+    return create_once(cache / f"{version('clozetag')}-{hashlib.sha256(content).hexdigest()[:12]}", _train)

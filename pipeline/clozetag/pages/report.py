@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from clozetag.errors import UsageError
 from clozetag.pages.page import SIGNATURE, folder_page
 from clozetag.services import storage
-from clozetag.services.files import beginning, write_file
+from clozetag.services.files import read_start, write_file
 from clozetag.tables.flags import Flag, flags_by_run, recent_nights_with_flags
 from clozetag.tables.folder import Folder
 from clozetag.tables.overview import read_overview
@@ -26,7 +26,7 @@ def write_report(output: str, target: str) -> Report:
         target = f"{target.rstrip('/')}/report.html"
     store = Store(output)
     store.refuse_among_tables(target)
-    if (earlier := beginning(target)) and SIGNATURE.encode() not in earlier:
+    if (earlier := read_start(target)) and SIGNATURE.encode() not in earlier:
         raise UsageError(f"{storage.public_name(target)} exists, and is no report. Name another --output.")
     with store.explaining_errors():
         folder = Folder.existing(store)

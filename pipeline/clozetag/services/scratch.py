@@ -7,11 +7,11 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from clozetag.services.locks import locked
+from clozetag.services.process import locked
 
 PREFIX = "clozetag-tmp-"
 # `read` returns when the pipe closes, as it does on SIGKILL. The pause lets other writers die first.
-_JANITOR = 'read _; sleep 2; rm -rf -- "$0"'
+_CLEANUP = 'read _; sleep 2; rm -rf -- "$0"'
 
 
 @contextlib.contextmanager
@@ -25,19 +25,19 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
     with contextlib.ExitStack() as stack:
         folder = _new_folder(parent, stack)
         stack.callback(shutil.rmtree, folder, ignore_errors=True)
-        janitor = subprocess.Popen(
-            ["/bin/sh", "-c", _JANITOR, folder],
+        cleanup = subprocess.Popen(
+            ["/bin/sh", "-c", _CLEANUP, folder],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
-        stack.enter_context(janitor)
-        stack.callback(janitor.kill)
+        stack.enter_context(cleanup)
+        stack.callback(cleanup.kill)
         yield folder
 
 
-def made_once(folder: Path, make: Callable[[Path], Path]) -> Path:
+def create_once(folder: Path, make: Callable[[Path], Path]) -> Path:
     """`folder`, which appears whole. If it is missing, one process a machine calls `make`.
 
     That fills the empty folder that it is given, or one under it, and returns the one that it filled.

@@ -25,6 +25,8 @@ _SIGNING_PARAMETER = re.compile(
     re.IGNORECASE,
 )
 _PLAIN_PARAMETERS = {"date", "day", "dt", "format", "from", "lang", "month", "page", "to", "year"}
+# Where Ray unpacks `--working-dir`, whatever its temporary root is called.
+_RAY_SESSION = re.compile(r"/session_(latest|\d{4}-\d\d-\d\d_[\d_-]+)/runtime_resources(/|$)")
 
 
 def scheme(url: str | Path) -> str:
@@ -216,3 +218,14 @@ def _public_parameter(parameter: str) -> str:
     # It may tell two files apart, and it may be a secret: a digest serves both.
     digest = hashlib.sha256(parameter.encode(errors="replace")).hexdigest()[:12]
     return f"{name}=~{digest}" if value.strip("=") else f"~{digest}"
+
+
+def persistent_path(path: str | Path, what: str) -> str:
+    """`path` made absolute, if it is not a URL. `what` names the setting, such as "output"."""
+    url = absolute(path)
+    if scheme(url) == "file" and _RAY_SESSION.search(os.path.realpath(url)):
+        raise UsageError(
+            f"{what} {path} lies in Ray's temporary copy of the job's --working-dir, which is deleted "
+            "after the job. Name an absolute path that every node sees, or a URL such as s3://bucket/folder."
+        )
+    return url

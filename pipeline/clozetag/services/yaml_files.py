@@ -15,7 +15,7 @@ import yaml
 
 from clozetag.errors import UsageError
 from clozetag.services import storage
-from clozetag.services.byte_order import decode, error_line
+from clozetag.services.files import decode, error_line
 
 MAX_BYTES = 20_000_000
 MAX_VALUES = 1_000_000

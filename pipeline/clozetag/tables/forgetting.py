@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pydantic import BaseModel
 
 from clozetag.corpus.causes import Cause, cause_code
-from clozetag.corpus.documents import text_hash
 from clozetag.corpus.formats import FORMATS, suffixes
-from clozetag.corpus.lines import EXCERPT_CHARS
-from clozetag.corpus.roots import Roots
+from clozetag.corpus.listing import Roots
+from clozetag.corpus.records import EXCERPT_CHARS
+from clozetag.corpus.rows import text_hash
 from clozetag.errors import UsageError
 from clozetag.services import storage
 from clozetag.tables import layout

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from pydantic import BaseModel
 
-from clozetag.corpus.documents import text_hash
+from clozetag.corpus.rows import text_hash
 
 _EMPTY_TEXT = text_hash("")
 

@@ -9,8 +9,8 @@ from collections.abc import Collection, Mapping
 
 import pyarrow as pa
 
-from clozetag.corpus import stores
-from clozetag.corpus.roots import Roots
+from clozetag.corpus import file_info
+from clozetag.corpus.listing import Roots
 from clozetag.tables.folder import Folder
 from clozetag.tables.index import ID, parts_holding
 from clozetag.tables.keys import HASH, KEY, Keys
@@ -173,7 +173,7 @@ class Matching:
             for number, index in places:
                 name = self._sources[number][index]
                 entry = self._folder.parts[number].sources[name]
-                state = stores.compare(roots.url(name), entry.version)
+                state = file_info.compare_version(roots.url(name), entry.version)
                 if state == "gone":
                     self.gone.add(name)
                 elif state == "changed":

@@ -5,9 +5,9 @@ from typing import IO
 
 import pyarrow as pa
 
+from clozetag.corpus.listing import Roots
 from clozetag.corpus.reading import read_source
 from clozetag.corpus.records import Reject, Row, Source
-from clozetag.corpus.roots import Roots
 from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import UsageError
 from clozetag.tables.folder import Folder

@@ -8,7 +8,7 @@ from typing import Any
 import duckdb
 
 from clozetag.errors import ClozetagError
-from clozetag.services.cpus import usable_cpus
+from clozetag.services.process import usable_cpus
 from clozetag.services.scratch import scratch_folder
 from clozetag.tables.folder import Folder
 from clozetag.tables.keys import Keys, open_keys

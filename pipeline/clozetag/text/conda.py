@@ -8,7 +8,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from clozetag.errors import ClozetagError
-from clozetag.services.scratch import made_once
+from clozetag.services.scratch import create_once
 
 CHANNEL = "conda-forge"
 
@@ -28,7 +28,7 @@ def fetch_package(name: str, version_spec: str = "*", platform: str = "noarch") 
             return thread.submit(asyncio.run, _download(f"{name} {version_spec}", platform, scratch)).result()
 
     try:
-        return made_once(folder, download)
+        return create_once(folder, download)
     except Exception as error:  # rattler's errors share no base class.
         raise ClozetagError(
             f"Could not fetch {name} {version_spec} ({platform}) from {CHANNEL} "

@@ -6,7 +6,8 @@ from functools import cache, lru_cache
 
 import snowballstemmer
 
-from clozetag.text.languages import language_name, rules_of
+from clozetag.text.languages.identification import language_name
+from clozetag.text.languages.rules import rules_of
 
 _ENDINGS = "ications ication ations ation ments ment ings ing ions ion ied ies ed es s y e"
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from clozetag.evaluate.calibration import ScoredMentions, best_threshold, platt
-from clozetag.evaluate.scores import Comparison, compare
+from clozetag.evaluate.scores import Alignment, align
 from clozetag.labels.examples import Example
 from clozetag.model.cloze import ClozeModel
 from clozetag.model.config import SCALES, ModelConfig, Scale
@@ -29,7 +29,7 @@ def calibrated(
     plots = {}
     for section, field in SCALES.items():
         types, before = getattr(config.ontology, section), getattr(config, field)
-        logits = _with_logits(compare(dev, documents, section))
+        logits = _with_logits(align(dev, documents, section))
         if not logits.labelled or not len(logits.values):
             continue
         slope, shift = platt(logits, before.slope, before.shift)
@@ -37,7 +37,7 @@ def calibrated(
         overall = _scored(logits, scale)
         thresholds = {}
         for name in (name for name, type_ in types.items() if type_.threshold is None):
-            own = _scored(_with_logits(compare(dev, documents, section, {name})), scale)
+            own = _scored(_with_logits(align(dev, documents, section, {name})), scale)
             thresholds[name] = best_threshold(own, precision) if own.labelled >= _MIN_LABELS else None
         scale = scale.model_copy(update={"threshold": best_threshold(overall, precision) or before.threshold})
         config = config.with_decoding(section, scale, thresholds)
@@ -47,7 +47,7 @@ def calibrated(
     return config, plots
 
 
-def _with_logits(rows: Iterable[Comparison]) -> ScoredMentions:
+def _with_logits(rows: Iterable[Alignment]) -> ScoredMentions:
     """With the heads' log odds, worked back from the scores of the open scale."""
     scores: list[float] = []
     correct, labelled = [], 0

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from itertools import chain
 
 from clozetag.errors import UsageError
-from clozetag.labels.checks.corpus import distinct_sentences
+from clozetag.labels.checks.corpus_sample import distinct_sentences
 from clozetag.labels.checks.run import check_for_training
 from clozetag.labels.examples import Example
 from clozetag.labels.ontology import Ontology, name_words
-from clozetag.text.languages import rules_of
+from clozetag.text.languages.rules import rules_of
 from clozetag.train.recipes import check_language
 from clozetag.train.sampling import containing, first_words
 from clozetag.train.settings import TrainSettings

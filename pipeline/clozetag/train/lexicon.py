@@ -6,7 +6,7 @@ import torch
 
 from clozetag.model.encoder.vocabulary import Vocabulary
 from clozetag.model.encoder.whitening import Whitening
-from clozetag.text.languages import rules_of
+from clozetag.text.languages.rules import rules_of
 from clozetag.text.word_forms import WordForms, stem
 
 # Cosines of whitened embeddings. The first keeps "care" from being a form of "car".

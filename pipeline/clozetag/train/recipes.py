@@ -8,7 +8,8 @@ from pydantic import BaseModel
 from clozetag.errors import ClozetagError, UsageError
 from clozetag.labels.ontology import Ontology
 from clozetag.labels.ontology_file import load_ontology
-from clozetag.text.languages import language_name, rules_of, supported_languages
+from clozetag.text.languages.identification import language_name
+from clozetag.text.languages.rules import rules_of, supported_languages
 
 # One backbone serves both heads, so with any event type the paper recipe takes P4E's.
 _PAPER_ENTITY_BACKBONE = "google-bert/bert-large-cased"

@@ -13,8 +13,8 @@ from clozetag.model.folder import Card
 from clozetag.model.manifest import read_manifest
 from clozetag.pages.plots import precision_recall_plot, reliability_plot
 from clozetag.services import storage
-from clozetag.services.cluster.paths import lasting_path
 from clozetag.services.scratch import scratch_folder
+from clozetag.services.storage import persistent_path
 from clozetag.services.terminal import working
 from clozetag.services.tracking.runs import Run, tracked_run
 from clozetag.train.checkpoints import leased_output, remove_checkpoints
@@ -39,7 +39,7 @@ class TrainSummary(BaseModel):
 
 def train(settings: TrainSettings) -> TrainSummary:
     began = time.monotonic()
-    output = lasting_path(settings.output, "output").rstrip("/")
+    output = persistent_path(settings.output, "output").rstrip("/")
     check_target(output)
     inputs = load_inputs(settings, warn=True)
     with leased_output(output) as lease, tracked_run("train", settings) as run, scratch_folder() as scratch:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, zip_longest
 
-from clozetag.labels.checks.corpus import LETTERS
+from clozetag.labels.checks.corpus_sample import LETTERS
 from clozetag.text.word_forms import stem
 
 

@@ -14,7 +14,7 @@ from seqeval.metrics.sequence_labeling import get_entities
 
 from clozetag import Tagger
 from clozetag.errors import UsageError
-from clozetag.labels.bio import Tag, spelled
+from clozetag.labels.bio import Tag, tagged_spans
 from clozetag.model.entities.predictions import Prediction
 from clozetag.model.folder import read_config
 from clozetag.model.hybrid.network import merge
@@ -76,7 +76,7 @@ def test_tags_spell_what_seqeval_reads():
     draw = random.Random(0)
     for _ in range(300):
         tags = draw.choices(["O", *map("-".join, product("BIES", "xy"))], k=draw.randrange(8))
-        ours = [(label, first, last - 1) for first, last, label in spelled(list(map(Tag.parse, tags)))]
+        ours = [(label, first, last - 1) for first, last, label in tagged_spans(list(map(Tag.parse, tags)))]
         assert ours == get_entities(tags)
 
 

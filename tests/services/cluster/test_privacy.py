@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from clozetag.errors import ClozetagError
-from clozetag.services.cluster.embedded import embedded_ray
+from clozetag.services.cluster.session import embedded_ray
 from clozetag.services.telemetry import on_ec2
 
 # A network namespace of its own has no route out, so a probe that crept in would be seen and go nowhere.

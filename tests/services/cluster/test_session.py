@@ -8,10 +8,10 @@ import psutil
 import pytest
 
 from clozetag.errors import ClozetagError, UsageError
-from clozetag.services.cluster.joined import joined_ray
-from clozetag.services.cluster.paths import lasting_path
-from clozetag.services.cpus import cgroup_quotas
+from clozetag.services.cluster.session import joined_ray
+from clozetag.services.process import cgroup_quotas
 from clozetag.services.scratch import PREFIX, scratch_folder
+from clozetag.services.storage import persistent_path
 from s3_server import free_port, wait_until
 
 DRIVER = """
@@ -91,9 +91,9 @@ def test_paths_in_a_jobs_working_dir_are_refused(tmp_path, monkeypatch):
     monkeypatch.chdir(copy)
     for path in ("out", ".", f"file://{copy}/out"):
         with pytest.raises(UsageError, match="absolute path"):
-            lasting_path(path, "output")
-    assert lasting_path(tmp_path / "out", "output") == str(tmp_path / "out")
-    assert lasting_path("s3://news/tags", "output") == "s3://news/tags"
+            persistent_path(path, "output")
+    assert persistent_path(tmp_path / "out", "output") == str(tmp_path / "out")
+    assert persistent_path("s3://news/tags", "output") == "s3://news/tags"
 
 
 @pytest.mark.parametrize(

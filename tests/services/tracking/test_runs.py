@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from clozetag.services.tracking.records import outbox, waiting_records
+from clozetag.services.tracking.outbox import outbox_folder, pending_logs
 from clozetag.services.tracking.runs import tracked_run
-from clozetag.services.tracking.store import Store
+from clozetag.services.tracking.store import TrackingStore
 from clozetag.settings import Settings
 from s3_server import wait_until
 
@@ -19,7 +19,7 @@ class Night(Settings):
 
 
 def runs():
-    client = Store.from_environment().client()
+    client = TrackingStore.from_environment().client()
     experiment = client.get_experiment_by_name("clozetag")
     return client.search_runs([experiment.experiment_id], order_by=["start_time"]) if experiment else []
 
@@ -38,7 +38,7 @@ def test_a_run_is_recorded_without_secrets(tmp_path):
         raise ValueError("the corpus says zanzibar")
 
     (stored,) = runs()
-    client = Store.from_environment().client()
+    client = TrackingStore.from_environment().client()
     assert (stored.info.run_id, stored.info.status) == (run.run_id, "FAILED")
     assert stored.data.params["input"] == '["s3://news/raw", "https://example.org/a"]'
     assert stored.data.params["model.resolved"] == "models:/news/3"
@@ -85,14 +85,14 @@ def test_killed_runs_are_closed_and_live_ones_are_not(tmp_path, monkeypatch):
             stdout=subprocess.PIPE,
             env=os.environ | environment,
         )
-        courier = int(process.stdout.readline())
+        uploader = int(process.stdout.readline())
         wait_until(lambda: len(runs()) == count)
-        return process, courier
+        return process, uploader
 
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///shared.db")
     here, elsewhere, live = hold(1), hold(2, XDG_DATA_HOME=str(tmp_path / "container")), hold(3)
-    for process, courier in (here, elsewhere):
-        os.kill(courier, signal.SIGKILL)
+    for process, uploader in (here, elsewhere):
+        os.kill(uploader, signal.SIGKILL)
         process.kill()
         process.communicate()
     assert statuses() == ["RUNNING"] * 3
@@ -103,17 +103,17 @@ def test_killed_runs_are_closed_and_live_ones_are_not(tmp_path, monkeypatch):
 
     live[0].kill()  # Its courier outlives it, and says so.
     live[0].communicate()
-    wait_until(lambda: not waiting_records(outbox(Store.from_environment())))
+    wait_until(lambda: not pending_logs(outbox_folder(TrackingStore.from_environment())))
     assert statuses() == ["KILLED", "KILLED", "KILLED", "FINISHED"]
 
 
 def test_a_deleted_run_does_not_block_later_ones(capsys):
     with tracked_run("train", Night()) as run:
         (stored,) = wait_until(runs)
-        Store.from_environment().client().delete_run(stored.info.run_id)
+        TrackingStore.from_environment().client().delete_run(stored.info.run_id)
         run.log_metrics({"loss": 1})
     assert "deleted from MLflow" in capsys.readouterr().err
-    assert not waiting_records(outbox(Store.from_environment()))
+    assert not pending_logs(outbox_folder(TrackingStore.from_environment()))
 
 
 def test_an_unwritable_home_is_a_warning(tmp_path, capsys):
@@ -125,6 +125,6 @@ def test_an_unwritable_home_is_a_warning(tmp_path, capsys):
 
 
 def test_a_new_database_keeps_even_the_default_experiments_artifacts_beside_it(tmp_path):
-    client = Store(f"sqlite:///{tmp_path}/new/runs.db").client()
+    client = TrackingStore(f"sqlite:///{tmp_path}/new/runs.db").client()
     assert client.get_experiment("0").artifact_location == f"{tmp_path}/new/artifacts/0"
     assert not (tmp_path / "mlruns").exists()

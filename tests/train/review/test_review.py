@@ -8,14 +8,14 @@ import pytest
 from clozetag.document import Document, Mention
 from clozetag.errors import UsageError
 from clozetag.labels.examples import Example, Label, load_examples
-from clozetag.train.review import shortlist
+from clozetag.train.review import selection
 from clozetag.train.review.run import review
-from clozetag.train.review.selection import Sentence, choose
+from clozetag.train.review.selection import TaggedSentence, select_sentences
 from nights import night, rule_model, write_jsonl
 
 
 def sentence(word, tail, score=0.6, type_="deed"):
-    return Sentence(f"{word} {tail}", [Mention(type_, word, 0, len(word), score)], [])
+    return TaggedSentence(f"{word} {tail}", [Mention(type_, word, 0, len(word), score)], [])
 
 
 def many(word, count, **more):
@@ -27,19 +27,25 @@ def first_words(sentences):
 
 
 def test_doubt_frequency_variety_and_rarity_each_count():
-    assert first_words(choose([sentence("sure", "a", 0.99), sentence("unsure", "a")], 1)) == ["unsure"]
-    assert first_words(choose([*many("once", 1), *many("often", 9)], 1)) == ["often"]
-    assert len(set(first_words(choose([*many("one", 9), *many("two", 7), *many("three", 5)], 3)))) == 3
+    assert first_words(select_sentences([sentence("sure", "a", 0.99), sentence("unsure", "a")], 1)) == [
+        "unsure"
+    ]
+    assert first_words(select_sentences([*many("once", 1), *many("often", 9)], 1)) == ["often"]
+    assert (
+        len(set(first_words(select_sentences([*many("one", 9), *many("two", 7), *many("three", 5)], 3)))) == 3
+    )
     common = [one for word in "abcdefghij" for one in many(word, 20)]
-    assert "rare" in first_words(choose([*common, sentence("rare", "a", type_="other")], 5))
+    assert "rare" in first_words(select_sentences([*common, sentence("rare", "a", type_="other")], 5))
     taught = [Example(f"known {'y' * n}", (Label("deed", 0, 5),)) for n in range(9)]
-    assert first_words(choose([sentence("a", "b"), sentence("c", "d", type_="other")], 1, taught)) == ["c"]
+    assert first_words(
+        select_sentences([sentence("a", "b"), sentence("c", "d", type_="other")], 1, taught)
+    ) == ["c"]
 
 
 def test_repeats_labelled_sentences_and_overlong_ones_are_left_out():
     pool = [sentence("fell", "by 3%."), sentence("Fell", "by 41%"), sentence("rose", "again.")]
-    pool += [sentence("ran", "on " * 200), Sentence("No tag.", [], [])]
-    chosen = choose(pool, 9, [Example("It was so. Rose  again.", ())])
+    pool += [sentence("ran", "on " * 200), TaggedSentence("No tag.", [], [])]
+    chosen = select_sentences(pool, 9, [Example("It was so. Rose  again.", ())])
     assert [word.lower() for word in first_words(chosen)] == ["fell"]
 
 
@@ -90,7 +96,7 @@ def test_the_files_hold_the_same_tags_in_each_formats_offsets(out, tmp_path):
 
 
 def test_a_rare_type_survives_the_draw_from_a_large_folder(tmp_path, monkeypatch):
-    monkeypatch.setattr(shortlist, "MENTIONS", 60)
+    monkeypatch.setattr(selection, "SAMPLED_MENTIONS", 60)
     texts = {str(n): f"Ana is {'x' * (n % 400)}{'y' * (n // 400)}." for n in range(2000)} | {
         "z": "it rained."
     }

@@ -10,9 +10,8 @@ from clozetag.labels.problems import counted
 from clozetag.services.terminal import duration, out, plain
 
 if TYPE_CHECKING:
-    from clozetag.evaluate.compare_models import ModelComparison
-    from clozetag.evaluate.compare_runs import RunComparison, Side
-    from clozetag.evaluate.paired import Change, Difference, Paired
+    from clozetag.evaluate.compare_models import Change, Difference, ModelComparison, PairedScores
+    from clozetag.evaluate.compare_runs import RunComparison, TypeRate
     from clozetag.evaluate.promote import Promotion
     from clozetag.evaluate.scores import Counts
     from clozetag.tables.nights import Night
@@ -117,7 +116,7 @@ def _new_type_scores(scores: "Counts | None") -> str:
     return f"F1 {100 * scores.f1:.1f} on {counted(scores.labelled, 'label')}, {found}"
 
 
-def _print_scores(scores: "Paired", a: str, b: str) -> None:
+def _print_scores(scores: "PairedScores", a: str, b: str) -> None:
     for name, section in scores.sections().items():
         table = _table(name.capitalize(), "Labels", f"F1 {a}", f"F1 {b}", "Change", "95% interval")
         for type_, row in section.by_type.items():
@@ -147,7 +146,7 @@ def _cells(row: "Difference") -> list[str]:
     ]
 
 
-def _rates(a: "Side | None", b: "Side | None") -> list[str]:
+def _rates(a: "TypeRate | None", b: "TypeRate | None") -> list[str]:
     before, after = (side.rate if side else None for side in (a, b))
     change = f"{after / before - 1:+,.0%}" if before and after is not None else "-"
     return [*("-" if rate is None else f"{rate:,.1f}" for rate in (before, after)), change]

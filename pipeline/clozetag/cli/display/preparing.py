@@ -9,7 +9,7 @@ from rich.text import Text
 from clozetag.services.terminal import err, out, plain, warn
 
 if TYPE_CHECKING:
-    from clozetag.labels.checks.run import Checked
+    from clozetag.labels.checks.run import CheckReport
     from clozetag.labels.importers.run import ImportSummary
 
 NEXT_COMMANDS = (
@@ -33,8 +33,8 @@ def print_project(folder: str, files: Sequence[str]) -> None:
 
 
 def print_import(summary: "ImportSummary", ontology: str | None) -> None:
-    from clozetag.labels.files import shown_name
     from clozetag.labels.problems import counted
+    from clozetag.services.files import display_name
 
     console = out if summary.output else err  # Standard output may hold the examples.
     for file in summary.files:
@@ -51,13 +51,13 @@ def print_import(summary: "ImportSummary", ontology: str | None) -> None:
         console.print(plain(f"{heading}: {'not annotated' if counts is None else _by_type(counts)}"))
     if summary.output:
         console.print(plain(f"Wrote {summary.output}."))
-        types = shown_name(ontology) if ontology else "ONTOLOGY"
+        types = display_name(ontology) if ontology else "ONTOLOGY"
         console.print(plain(f"Next: clozetag check {shlex.join([types, '--examples', summary.output])}"))
     for warning in summary.warnings:
         warn(warning)
 
 
-def print_check(checked: "Checked") -> None:
+def print_check(checked: "CheckReport") -> None:
     from clozetag.labels.checks.findings import error_lines, warning_lines
     from clozetag.labels.problems import counted
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from clozetag.labels.problems import MOST_SHOWN, Problem, counted, listed
+from clozetag.labels.problems import MAX_SHOWN, Problem, counted, listed
 
-WARNINGS_SHOWN = 5
+MAX_WARNINGS_SHOWN = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +21,7 @@ def error_lines(errors: Sequence[Finding]) -> Iterator[str]:
     for error in dict.fromkeys(errors):
         places.setdefault(replace(error, line=None), []).append(error.line)
     distinct = [_recurring(error, *lines) for error, lines in places.items()]
-    return _lines(distinct, [error.file for error in distinct], MOST_SHOWN, "in")
+    return _lines(distinct, [error.file for error in distinct], MAX_SHOWN, "in")
 
 
 def _recurring(error: Finding, first: int | None, *others: int | None) -> Finding:
@@ -31,14 +31,14 @@ def _recurring(error: Finding, first: int | None, *others: int | None) -> Findin
 
 def warning_lines(warnings: Sequence[Finding]) -> Iterator[str]:
     """A few of each kind, so that a common one does not bury the others."""
-    return _lines(warnings, [warning.check for warning in warnings], WARNINGS_SHOWN, "of the kind")
+    return _lines(warnings, [warning.check for warning in warnings], MAX_WARNINGS_SHOWN, "of the kind")
 
 
-def _lines(findings: Sequence[Finding], groups: Sequence[str], most: int, preposition: str) -> Iterator[str]:
+def _lines(findings: Sequence[Finding], groups: Sequence[str], limit: int, preposition: str) -> Iterator[str]:
     total, seen = Counter(groups), Counter[str]()
     for finding, group in zip(findings, groups, strict=True):
         seen[group] += 1
-        if seen[group] <= most or total[group] == most + 1:
+        if seen[group] <= limit or total[group] == limit + 1:
             yield str(finding)
-        elif seen[group] == most + 1:
-            yield f"{total[group] - most:,} more {preposition} {group}. `clozetag check --json` lists them."
+        elif seen[group] == limit + 1:
+            yield f"{total[group] - limit:,} more {preposition} {group}. `clozetag check --json` lists them."

@@ -9,25 +9,25 @@ from typing import Any
 from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import UsageError
 from clozetag.labels import examples
-from clozetag.labels.checks.corpus import Corpus
+from clozetag.labels.checks.corpus_sample import CorpusSample
 from clozetag.labels.checks.findings import Finding
 from clozetag.labels.examples import SECTIONS, Example, ExampleReader, sentence_examples
-from clozetag.labels.files import read_file, shown_name
 from clozetag.labels.ontology import EntityType, EventType, Ontology
 from clozetag.labels.ontology_file import OntologyReader, load_ontology
 from clozetag.labels.problems import Problems, TooManyProblemsError
+from clozetag.services.files import display_name, read_file
 from clozetag.services.yaml_files import KeyPath, YamlFile, read_yaml
 
-_MOST_PROBLEMS = 1000
+_MAX_PROBLEMS = 1000
 
 
 @dataclass
-class Labelled:
+class ExamplesFile:
     """A file of examples."""
 
     file: str = ""
     examples: list[Example] = field(default_factory=list)
-    broken: set[int | None] = field(default_factory=set)
+    bad_lines: set[int | None] = field(default_factory=set)
     """The lines with an error, where labels may be missing."""
     language: str = "en"
 
@@ -36,11 +36,11 @@ class Labelled:
         return sentence_examples(self.examples, self.language)
 
     @cached_property
-    def sound_sentences(self) -> list[Example]:
-        return [one for one in self.sentences if one.line not in self.broken]
+    def valid_sentences(self) -> list[Example]:
+        return [one for one in self.sentences if one.line not in self.bad_lines]
 
 
-class Inputs:
+class CheckedInputs:
     """As much as could be read. Where there are no `errors`, that is what the loaders give."""
 
     def __init__(
@@ -56,7 +56,7 @@ class Inputs:
         self._yaml = YamlFile("", None, {})
         self.ontology = self._read_ontology(ontology)
         self.examples, self.dev = self._read_examples(examples), self._read_examples(dev)
-        self.corpus = Corpus(corpus, reading, self.ontology.language)
+        self.corpus = CorpusSample(corpus, reading, self.ontology.language)
         self.errors += self.corpus.errors
         self.warnings += self.corpus.warnings
 
@@ -84,7 +84,7 @@ class Inputs:
         return paths
 
     @contextlib.contextmanager
-    def _noting(self, check: str, problems: Problems) -> Iterator[None]:
+    def _collecting(self, check: str, problems: Problems) -> Iterator[None]:
         try:
             yield
         except TooManyProblemsError:
@@ -95,8 +95,8 @@ class Inputs:
         self.errors += [Finding(one.file, one.line, one.message, check) for one in in_order]
 
     def _read_ontology(self, path: str) -> Ontology:
-        ontology, problems = Ontology(), Problems(shown_name(path), _MOST_PROBLEMS)
-        with self._noting("ontology", problems):
+        ontology, problems = Ontology(), Problems(display_name(path), _MAX_PROBLEMS)
+        with self._collecting("ontology", problems):
             self._yaml = read_yaml(path)
             if isinstance(self._yaml.data, dict) and isinstance(self._yaml.data.get("ontology"), str):
                 raise UsageError(f"{problems.file} holds settings, not types. Put --config before it.")
@@ -107,24 +107,24 @@ class Inputs:
                 load_ontology(path)  # It raises, in the words that every command uses.
         return ontology
 
-    def _read_examples(self, path: str | None) -> Labelled:
+    def _read_examples(self, path: str | None) -> ExamplesFile:
         if not path:
-            return Labelled()
-        problems = Problems(shown_name(path), _MOST_PROBLEMS)
-        read = Labelled(problems.file, language=self.ontology.language)
+            return ExamplesFile()
+        problems = Problems(display_name(path), _MAX_PROBLEMS)
+        file = ExamplesFile(problems.file, language=self.ontology.language)
         reader = ExampleReader(problems, self.ontology if any(self.types()) else None)
-        with self._noting("examples", problems):
-            read.examples = reader.examples(read_file(path, examples.MAX_BYTES)[1])
+        with self._collecting("examples", problems):
+            file.examples = reader.examples(read_file(path, examples.MAX_BYTES)[1])
             if not problems.found:
-                reader.require_labels(read.examples)
-        read.broken = {problem.line for problem in problems.found}
-        for section, line in reader.passed_over.items():
+                reader.require_labels(file.examples)
+        file.bad_lines = {problem.line for problem in problems.found}
+        for section, line in reader.skipped_sections.items():
             message = (
                 f"the ontology has no `{section}`, so these labels and all like them are passed over. "
                 "Add their types to the ontology if you want them."
             )
-            self.warnings.append(Finding(read.file, line, message, "unused-section"))
-        return read
+            self.warnings.append(Finding(file.file, line, message, "unused-section"))
+        return file
 
 
 def _texts_in(data: Any, at: KeyPath) -> Iterator[tuple[str, KeyPath]]:

@@ -6,10 +6,11 @@ from pydantic import BaseModel
 
 from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import UsageError
-from clozetag.labels.checks import labels, types
+from clozetag.labels.checks import examples as example_checks
+from clozetag.labels.checks import ontology as ontology_checks
+from clozetag.labels.checks.corpus_sample import CorpusForms
 from clozetag.labels.checks.findings import Finding, error_lines, warning_lines
-from clozetag.labels.checks.forms import CorpusForms
-from clozetag.labels.checks.inputs import Inputs
+from clozetag.labels.checks.inputs import CheckedInputs
 from clozetag.labels.checks.suggestions import Suggestion, suggestions
 from clozetag.labels.examples import SECTIONS
 from clozetag.labels.ontology import Ontology
@@ -17,7 +18,7 @@ from clozetag.services import terminal
 from clozetag.services.storage import redact
 
 
-class Checked(BaseModel):
+class CheckReport(BaseModel):
     errors: list[Finding]
     warnings: list[Finding]
     suggestions: list[Suggestion]
@@ -38,16 +39,19 @@ def check(
     corpus: Sequence[str],
     reading: ReadSettings,
     check_settings: Callable[[Ontology], None] = lambda _: None,
-) -> Checked:
+) -> CheckReport:
     """`check_settings` raises a UsageError if training's settings do not suit the ontology."""
-    inputs = Inputs(ontology, examples, dev, corpus, reading)
+    inputs = CheckedInputs(ontology, examples, dev, corpus, reading)
     try:
         check_settings(inputs.ontology)
     except UsageError as error:
         inputs.errors.append(inputs.in_ontology("settings", str(error), "language"))
-    corpus_forms, counts = CorpusForms(inputs.corpus, inputs.ontology.language), types.mention_counts(inputs)
+    corpus_forms, counts = (
+        CorpusForms(inputs.corpus, inputs.ontology.language),
+        ontology_checks.mention_counts(inputs),
+    )
     events, entities = ({name: counts[s, name] for name in getattr(inputs.ontology, s)} for s in SECTIONS)
-    return Checked(
+    return CheckReport(
         errors=inputs.errors,
         warnings=_warnings(inputs, corpus_forms),
         suggestions=suggestions(inputs, corpus_forms),
@@ -68,9 +72,9 @@ def check_for_training(
     reading: ReadSettings,
     *,
     warn: bool = True,
-) -> Inputs:
+) -> CheckedInputs:
     """Raises a UsageError with all the errors, else prints the warnings and returns what it has read."""
-    inputs = Inputs(ontology, examples, dev, corpus, reading)
+    inputs = CheckedInputs(ontology, examples, dev, corpus, reading)
     if inputs.errors:
         raise UsageError("\n".join(error_lines(inputs.errors)))
     if warn:
@@ -79,18 +83,23 @@ def check_for_training(
     return inputs
 
 
-def _warnings(inputs: Inputs, corpus_forms: CorpusForms) -> list[Finding]:
+def _warnings(inputs: CheckedInputs, corpus_forms: CorpusForms) -> list[Finding]:
     has_types = any(inputs.types())  # Else the ontology could not be read, nor its language.
-    foreign = list(types.other_language(inputs, of_corpus=True)) if has_types else []
+    foreign = list(ontology_checks.other_language(inputs, of_corpus=True)) if has_types else []
     found = [
         *foreign,
-        *(types.other_language(inputs, of_corpus=False) if has_types else ()),
-        *types.shared_words(inputs, corpus_forms),
-        *types.odd_types(inputs),
-        *types.few_examples(inputs),
-        *(() if foreign else types.absent_words(inputs, corpus_forms)),
+        *(ontology_checks.other_language(inputs, of_corpus=False) if has_types else ()),
+        *ontology_checks.shared_words(inputs, corpus_forms),
+        *ontology_checks.suspect_types(inputs),
+        *ontology_checks.few_examples(inputs),
+        *(() if foreign else ontology_checks.absent_words(inputs, corpus_forms)),
     ]
-    for read in (inputs.examples, inputs.dev):
-        for look in (labels.duplicates, labels.doubtful_labels, labels.missed_names, labels.unannotated):
-            found += look(read)
-    return list(dict.fromkeys([*found, *labels.leaks(inputs), *inputs.warnings]))
+    for file in (inputs.examples, inputs.dev):
+        for find in (
+            example_checks.duplicates,
+            example_checks.suspect_labels,
+            example_checks.missed_names,
+            example_checks.unannotated,
+        ):
+            found += find(file)
+    return list(dict.fromkeys([*found, *example_checks.leaks(inputs), *inputs.warnings]))

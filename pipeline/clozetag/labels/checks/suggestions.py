@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, takewhile
 
-from clozetag.labels.checks.forms import CorpusForms
-from clozetag.labels.checks.inputs import Inputs
-from clozetag.labels.checks.types import given_words
+from clozetag.labels.checks.corpus_sample import CorpusForms
+from clozetag.labels.checks.inputs import CheckedInputs
+from clozetag.labels.checks.ontology import given_words
 from clozetag.labels.ontology import name_words
 from clozetag.text.terms import Terms
 from clozetag.text.word_forms import singular
 
-_MOST = 6
+_MAX_WORDS = 6
 _SEARCHED_SENTENCES = 100_000
 _FEW_SENTENCES = 500
 # English ways to say what a name is: "Tern, a freight company", "companies such as Tern".
@@ -34,7 +34,7 @@ class Suggestion:
     """With how often each was seen."""
 
 
-def suggestions(inputs: Inputs, corpus_forms: CorpusForms) -> list[Suggestion]:
+def suggestions(inputs: CheckedInputs, corpus_forms: CorpusForms) -> list[Suggestion]:
     """No word is suggested that any type of the section has already."""
     found: list[Suggestion] = []
     for section, name, key, source, counts in chain(
@@ -46,14 +46,14 @@ def suggestions(inputs: Inputs, corpus_forms: CorpusForms) -> list[Suggestion]:
         } | corpus_forms.stop_words
         taken.update(word for one in found if one.section == section for word in one.words)
         if words := [(word, count) for word, count in counts.most_common() if word not in taken]:
-            found.append(Suggestion(section, name, key, source, dict(words[:_MOST])))
+            found.append(Suggestion(section, name, key, source, dict(words[:_MAX_WORDS])))
     return found
 
 
 _Counted = tuple[str, str, str, str, Counter[str]]
 
 
-def _for_events(inputs: Inputs, corpus_forms: CorpusForms) -> Iterator[_Counted]:
+def _for_events(inputs: CheckedInputs, corpus_forms: CorpusForms) -> Iterator[_Counted]:
     """Triggers make good verbalizers, and the corpus's other forms of both make keywords."""
     triggers: dict[str, Counter[str]] = {name: Counter() for name in inputs.ontology.events}
     for one in inputs.examples.examples:
@@ -74,7 +74,7 @@ def _for_events(inputs: Inputs, corpus_forms: CorpusForms) -> Iterator[_Counted]
         )
 
 
-def _for_entities(inputs: Inputs, corpus_forms: CorpusForms) -> Iterator[_Counted]:
+def _for_entities(inputs: CheckedInputs, corpus_forms: CorpusForms) -> Iterator[_Counted]:
     """What the examples and the corpus call a type's known names."""
     names = {name: list(type_.terms) for name, type_ in inputs.ontology.entities.items()}
     for one in inputs.examples.examples:
@@ -96,9 +96,11 @@ def _for_entities(inputs: Inputs, corpus_forms: CorpusForms) -> Iterator[_Counte
                     classes[types[index], source][word] += 1
     for (name, source), counts in classes.items():
         own = {tuple(corpus_forms.stems(word)) for word in name_words(name)}
-        least = 1 if len(sources[source]) <= _FEW_SENTENCES else 2  # In much text, one match is chance.
+        min_count = 1 if len(sources[source]) <= _FEW_SENTENCES else 2  # In much text, one match is chance.
         new = {
-            word: n for word, n in counts.items() if n >= least and tuple(corpus_forms.stems(word)) not in own
+            word: n
+            for word, n in counts.items()
+            if n >= min_count and tuple(corpus_forms.stems(word)) not in own
         }
         yield "entities", name, "words", source, Counter(new)
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from clozetag.errors import UsageError
-from clozetag.labels.bio import OUTSIDE, Tag, spelled
-from clozetag.labels.importers.drafts import Draft, Export, Mark, Place
+from clozetag.labels.bio import OUTSIDE, Tag, tagged_spans
+from clozetag.labels.importers.annotations import AlignedSpan, Annotation, Export, Location
 from clozetag.labels.problems import quoted
 from clozetag.labels.spans import LabelError
 
@@ -23,7 +23,7 @@ _UNTYPED = "entity"
 
 
 @dataclass
-class _Sentence:
+class _ConllSentence:
     rows: list[tuple[int, list[str]]] = field(default_factory=list)
     text: str = ""
     """From a `# text =` comment."""
@@ -57,21 +57,21 @@ def read_conll(text: str, export: Export) -> None:
     tags = [cells[column] for cells in rows if cells[column:] and cells[column] != OUTSIDE]
     is_bare = 2 * sum(bool(_TAG.fullmatch(tag)) for tag in tags) < len(tags)
     for sentence in sentences:
-        if draft := _draft(sentence, token_column, column, is_bare, export):
-            export.drafts.append(draft)
+        if annotation := _annotation(sentence, token_column, column, is_bare, export):
+            export.annotations.append(annotation)
 
 
-def _sentences(text: str) -> Iterator[_Sentence]:
-    sentence = _Sentence()
+def _sentences(text: str) -> Iterator[_ConllSentence]:
+    sentence = _ConllSentence()
     for number, written in enumerate([*_LINE_END.split(text), ""], 1):
         line = written.strip(" \t\ufeff\x1a")
         cells = [cell.strip(" ") for cell in line.split("\t")] if "\t" in line else re.split(" +", line)
         if not line or line.upper().startswith("-DOCSTART-"):
             if sentence.rows:
                 yield sentence
-            sentence = _Sentence()
+            sentence = _ConllSentence()
         elif "|" in line and _PIPED.fullmatch(line):
-            yield _Sentence([(number, _unpiped(item)) for item in line.split()])
+            yield _ConllSentence([(number, _unpiped(item)) for item in line.split()])
         elif line[0] == "#" and not sentence.rows and _is_comment(line, cells):
             sentence.text = line.removeprefix("# text = ") if line.startswith("# text = ") else sentence.text
         elif cells != [OUTSIDE]:  # The token was white space.
@@ -106,13 +106,13 @@ def _holds_tokens(rows: Sequence[list[str]], column: int) -> bool:
     return 2 * sum(value.isdigit() or value == after for value, after in pairwise(values)) < len(values)
 
 
-def _draft(
-    sentence: _Sentence, token_column: int, column: int, is_bare: bool, export: Export
-) -> Draft | None:
+def _annotation(
+    sentence: _ConllSentence, token_column: int, column: int, is_bare: bool, export: Export
+) -> Annotation | None:
     rows = [row for row in sentence.rows if not (token_column and _PART_OF_TOKEN.fullmatch(row[1][0]))]
     tags = []
     for line, cells in rows:
-        with export.reading(Place(line)):
+        with export.reading(Location(line)):
             tags.append(_tag(cells, column, is_bare))
     if not rows or len(tags) < len(rows):
         return None
@@ -122,8 +122,8 @@ def _draft(
     for token in tokens:
         starts.append(text.find(token, ends[-1]))
         ends.append(starts[-1] + len(token))
-    marks = [Mark(label, starts[first], ends[last]) for first, last, label in spelled(tags)]
-    return Draft(Place(rows[0][0]), text, marks)
+    marks = [AlignedSpan(label, starts[first], ends[last]) for first, last, label in tagged_spans(tags)]
+    return Annotation(Location(rows[0][0]), text, marks)
 
 
 def _tag(cells: list[str], column: int, is_bare: bool) -> Tag:

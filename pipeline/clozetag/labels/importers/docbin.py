@@ -4,8 +4,8 @@ import zlib
 
 from clozetag.errors import UsageError
 from clozetag.labels.examples import MAX_BYTES, SECTIONS
-from clozetag.labels.importers.drafts import Draft, Export, Offsets, Place, too_large
-from clozetag.labels.importers.offsets import place_marks
+from clozetag.labels.importers.annotations import Annotation, Export, Location, ToolSpan, too_large
+from clozetag.labels.importers.offsets import align_spans
 from clozetag.labels.problems import listed, quoted
 from clozetag.text.docbin import StoredDoc, read_docbin
 
@@ -40,15 +40,15 @@ def read_spacy(content: bytes, export: Export) -> None:
             export.left_out["with tokens whose entity tag is missing (--partial keeps them)"] += 1
         else:
             spans = [
-                Offsets(start=start, end=end, label=label, section=key if key in SECTIONS else None)
+                ToolSpan(start=start, end=end, label=label, section=key if key in SECTIONS else None)
                 for key, group in groups.items()
                 for start, end, label in group
             ]
-            with export.reading(place := Place(0, f"document {number}")):
+            with export.reading(place := Location(0, f"document {number}")):
                 for span in spans:
                     span.text = doc.text[span.start : span.end]
-                export.drafts.append(
-                    Draft(place, doc.text, place_marks(doc.text, spans, export, utf16=False))
+                export.annotations.append(
+                    Annotation(place, doc.text, align_spans(doc.text, spans, export, utf16=False))
                 )
 
 

@@ -5,8 +5,16 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from clozetag.corpus.fields import lookup
-from clozetag.labels.importers.drafts import Draft, Export, Offsets, Place, Row, Rows, check_unpacked_size
-from clozetag.labels.importers.offsets import place_marks
+from clozetag.labels.importers.annotations import (
+    Annotation,
+    Export,
+    JsonRow,
+    JsonRows,
+    Location,
+    ToolSpan,
+    check_unpacked_size,
+)
+from clozetag.labels.importers.offsets import align_spans
 from clozetag.labels.json_rows import json_rows
 from clozetag.labels.problems import Problems
 from clozetag.labels.spans import LabelError
@@ -14,9 +22,9 @@ from clozetag.labels.spans import LabelError
 SPAN_KEYS = ("label", "labels", "entities", "annotations")
 
 
-def read_doccano(rows: Rows, export: Export) -> None:
+def read_doccano(rows: JsonRows, export: Export) -> None:
     for line, row in rows:
-        _read_row(row, Place(line), "", export)
+        _read_row(row, Location(line), "", export)
 
 
 def read_doccano_zip(archive: zipfile.ZipFile, export: Export) -> None:
@@ -30,42 +38,42 @@ def read_doccano_zip(archive: zipfile.ZipFile, export: Export) -> None:
                 if path.stem == "unknown":  # Some versions put the texts that nobody has labelled here.
                     export.left_out["with no annotation"] += 1
                 else:
-                    _read_row(row, Place(0, f"{member}, line {line}"), path.stem, export)
+                    _read_row(row, Location(0, f"{member}, line {line}"), path.stem, export)
             export.problems.found += problems.found
 
 
-def _read_row(row: Row, place: Place, annotator: str, export: Export) -> None:
+def _read_row(row: JsonRow, place: Location, annotator: str, export: Export) -> None:
     with export.reading(place):
         text = export.text_of(row, "text", "data")
         lists = [items for key in SPAN_KEYS if isinstance(items := lookup(row, key), list)]
         if not lists:
             export.left_out["with no annotation"] += 1
             return
-        by_user: dict[str, list[Offsets]] = {}
+        by_user: dict[str, list[ToolSpan]] = {}
         for item in max(lists, key=lambda items: sum(not isinstance(item, str) for item in items)):
             user = item.get("user_name") or item.get("user") if isinstance(item, dict) else None
             by_user.setdefault(str(user or annotator), []).append(_offsets(item))
-        export.drafts += [
-            Draft(
+        export.annotations += [
+            Annotation(
                 place,
                 text,
-                place_marks(text, spans, export, utf16=True),
+                align_spans(text, spans, export, utf16=True),
                 task=(str(row.get("id", place)), text),
                 annotator=user,
                 rank=(bool(spans),),
-                is_doubtful=not spans and not row.get("annotation_approver"),
+                maybe_unread=not spans and not row.get("annotation_approver"),
             )
             for user, spans in (by_user or {annotator: []}).items()
         ]
 
 
-def _offsets(item: Any) -> Offsets:
+def _offsets(item: Any) -> ToolSpan:
     if isinstance(item, list) and len(item) >= 3:
         item = dict(zip(("start", "end", "label"), item, strict=False))
     if not isinstance(item, dict):
         raise LabelError("a label is not [start, end, name]. Export a sequence labelling project.")
     label = item.get("label_name", item.get("label"))
-    return Offsets.model_validate(
+    return ToolSpan.model_validate(
         {
             "start": item.get("start_offset", item.get("start")),
             "end": item.get("end_offset", item.get("end")),

@@ -8,17 +8,17 @@ import zlib
 
 from clozetag.errors import UsageError
 from clozetag.labels.examples import SECTIONS, ExampleReader
+from clozetag.labels.importers.annotations import AlignedSpan, Annotation, Export, JsonRow, Location
 from clozetag.labels.importers.conll import is_conll, read_conll
 from clozetag.labels.importers.docbin import is_docbin, read_spacy
 from clozetag.labels.importers.doccano import SPAN_KEYS, read_doccano, read_doccano_zip
-from clozetag.labels.importers.drafts import Draft, Export, Mark, Place, Row
 from clozetag.labels.importers.label_studio import holds_regions, read_label_studio
 from clozetag.labels.importers.options import Format
 from clozetag.labels.importers.prodigy import read_prodigy
 from clozetag.labels.importers.sheets import NoHeaderError, read_table, read_workbook
 from clozetag.labels.json_rows import json_rows
 from clozetag.labels.problems import listed
-from clozetag.services.byte_order import decode, error_line, marked_encoding
+from clozetag.services.files import bom_encoding, decode, error_line
 
 # A comment or a code fence above the JSON is a mistake, but one for its reader to name.
 _JSON = re.compile(r"""(?:[\s\ufeff]|(?:#|//|```).*+)*+(?:\[\s*\]\s*\Z|(?:\[\s*)?\{\s*["'}])""")
@@ -58,7 +58,7 @@ def _decoded(content: bytes, export: Export) -> str:
     try:
         return decode(content, export.options.encoding)
     except UnicodeDecodeError as error:
-        line, encoding = error_line(error), marked_encoding(content, export.options.encoding)
+        line, encoding = error_line(error), bom_encoding(content, export.options.encoding)
         raise UsageError(
             f"{export.name}, line {line}: this is not {encoding} text. Unpack the file if it "
             "is compressed, or give its --encoding, such as cp1252 or utf-16."
@@ -85,7 +85,9 @@ def _read_zip(content: bytes, export: Export) -> Format:
 def _read_json(content: bytes, export: Export) -> Format:
     rows = list(json_rows(content, export.problems, fold_keys=False))
     folded = [{key.strip().lower(): value for key, value in row.items()} for _, row in rows]
-    found = export.options.format or next(filter(None, [*map(_sure_of, folded), *map(_likely, folded)]), None)
+    found = export.options.format or next(
+        filter(None, [*map(_format_by_spans, folded), *map(_format_by_keys, folded)]), None
+    )
     if found is None:
         export.problems.raise_any()
         raise UsageError(
@@ -100,7 +102,7 @@ def _read_json(content: bytes, export: Export) -> Format:
     return found
 
 
-def _sure_of(row: Row) -> Format | None:
+def _format_by_spans(row: JsonRow) -> Format | None:
     """By the shape of its spans."""
 
     def first(key: str) -> object:
@@ -118,7 +120,7 @@ def _sure_of(row: Row) -> Format | None:
     return "clozetag" if any(has(section, "type") for section in SECTIONS) else None
 
 
-def _likely(row: Row) -> Format | None:
+def _format_by_keys(row: JsonRow) -> Format | None:
     """By its keys, for a file without a span."""
     if isinstance(row.get("data"), dict) or "annotation_id" in row:
         return "label-studio"
@@ -134,10 +136,14 @@ def _read_examples(content: bytes, export: Export) -> None:
     bad = {problem.line for problem in export.problems.found}
     for example in examples:
         labelled = {name: labels for name in SECTIONS if (labels := getattr(example, name)) is not None}
-        marks = [Mark(one.type, one.start, one.end, name) for name in labelled for one in labelled[name]]
+        marks = [
+            AlignedSpan(one.type, one.start, one.end, name) for name in labelled for one in labelled[name]
+        ]
         if example.line in bad:
             continue
         if labelled:
-            export.drafts.append(Draft(Place(example.line), example.text, marks, sections=tuple(labelled)))
+            export.annotations.append(
+                Annotation(Location(example.line), example.text, marks, sections=tuple(labelled))
+            )
         else:
             export.left_out["with no annotation"] += 1

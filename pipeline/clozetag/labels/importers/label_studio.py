@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import AliasChoices, BaseModel, Field
 
 from clozetag.labels.examples import SECTIONS
-from clozetag.labels.importers.drafts import Draft, Export, Offsets, Place, Row, Rows
-from clozetag.labels.importers.offsets import place_marks
+from clozetag.labels.importers.annotations import Annotation, Export, JsonRow, JsonRows, Location, ToolSpan
+from clozetag.labels.importers.offsets import align_spans
 from clozetag.labels.spans import LabelError
 
 _BOOKKEEPING = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "id"}
@@ -20,7 +20,7 @@ class _Result(BaseModel):
     value: dict[str, Any] = {}
 
 
-class _Annotation(BaseModel):
+class _Completion(BaseModel):
     result: list[_Result] = []
     completed_by: Any = None
     was_cancelled: bool | None = Field(None, validation_alias=AliasChoices("was_cancelled", "skipped"))
@@ -29,45 +29,47 @@ class _Annotation(BaseModel):
     updated_at: Any = Field(None, validation_alias=AliasChoices("updated_at", "created_at"))
 
 
-class _Task(BaseModel):
+class _LabelStudioTask(BaseModel):
     id: Any = None
-    data: Row
-    annotations: list[_Annotation] = Field([], validation_alias=AliasChoices("annotations", "completions"))
-    predictions: list[_Annotation | int] = []
+    data: JsonRow
+    annotations: list[_Completion] = Field([], validation_alias=AliasChoices("annotations", "completions"))
+    predictions: list[_Completion | int] = []
 
 
-def read_label_studio(rows: Rows, export: Export) -> None:
+def read_label_studio(rows: JsonRows, export: Export) -> None:
     tasks = []
     for line, row in rows:
-        place = Place(line, f"task {str(row['id'])[:40]}" if "id" in row else "")
+        place = Location(line, f"task {str(row['id'])[:40]}" if "id" in row else "")
         with export.reading(place):
-            tasks.append((place, _Task.model_validate(row if _is_task(row) else _from_minimal(row))))
+            tasks.append(
+                (place, _LabelStudioTask.model_validate(row if _is_task(row) else _from_minimal(row)))
+            )
     key = export.options.text_field or _text_key([task for _, task in tasks])
     for place, task in tasks:
         for made in (*task.annotations, *task.predictions):
-            if isinstance(made, _Annotation):
+            if isinstance(made, _Completion):
                 export.sections.update(set(SECTIONS) & {result.from_name.lower() for result in made.result})
         done = [one for one in task.annotations if not one.was_cancelled and one.last_action != "rejected"]
         if not done:
-            export.left_out[_why_not(task)] += 1
-        for annotation in done:
+            export.left_out[_skip_reason(task)] += 1
+        for completion in done:
             with export.reading(place):
-                export.drafts.append(_draft(place, task, annotation, key, export))
+                export.annotations.append(_annotation(place, task, completion, key, export))
 
 
-def _is_task(row: Row) -> bool:
+def _is_task(row: JsonRow) -> bool:
     return isinstance(row.get("data"), dict) and "annotation_id" not in row
 
 
-def _from_minimal(row: Row) -> Row:
+def _from_minimal(row: JsonRow) -> JsonRow:
     """JSON-MIN puts the task's data, and the regions under the name of each control, into one object."""
     controls = {key: value for key, value in row.items() if holds_regions(value)}
     result = [{"from_name": key, "value": value} for key, values in controls.items() for value in values]
-    annotation = row | {"result": result, "completed_by": row.get("annotator")}
+    completion = row | {"result": result, "completed_by": row.get("annotator")}
     return {
         "id": row.get("id"),
         "data": {key: value for key, value in row.items() if key not in {*controls, *_BOOKKEEPING}},
-        "annotations": [annotation] if result or row.get("annotation_id") else [],
+        "annotations": [completion] if result or row.get("annotation_id") else [],
     }
 
 
@@ -76,7 +78,7 @@ def holds_regions(value: Any) -> bool:
     return any(isinstance(region, dict) and {"start", "labels"} <= region.keys() for region in regions)
 
 
-def _text_key(tasks: list[_Task]) -> str:
+def _text_key(tasks: list[_LabelStudioTask]) -> str:
     """An export does not say which of a task's fields was shown. It is the one that holds the spans."""
     votes = Counter({"text": 0})
     for task in tasks[:200]:
@@ -91,33 +93,35 @@ def _text_key(tasks: list[_Task]) -> str:
     return max(votes, key=lambda key: (votes[key], key in shown))
 
 
-def _why_not(task: _Task) -> str:
+def _skip_reason(task: _LabelStudioTask) -> str:
     if task.annotations:
         return "skipped or rejected in Label Studio"
     return "with predictions, but no annotation" if task.predictions else "with no annotation"
 
 
-def _draft(place: Place, task: _Task, annotation: _Annotation, key: str, export: Export) -> Draft:
+def _annotation(
+    place: Location, task: _LabelStudioTask, completion: _Completion, key: str, export: Export
+) -> Annotation:
     text = export.text_of(task.data, key)
-    spans: list[Offsets] = []
-    for result in annotation.result:
+    spans: list[ToolSpan] = []
+    for result in completion.result:
         other, words = task.data.get(result.to_name), str(result.value.get("text", ""))
         if "start" in result.value and isinstance(other, str) and other != text and words in other:
             export.notes[f"Regions outside {key!r}, passed over (--text-field names another field)"] += 1
         else:
             spans.extend(_spans(result))
-    who = annotation.completed_by
-    return Draft(
+    who = completion.completed_by
+    return Annotation(
         place,
         text,
-        place_marks(text, spans, export, utf16=True),
+        align_spans(text, spans, export, utf16=True),
         task=(str(task.id), text),
         annotator=str((who.get("email") or who.get("id") if isinstance(who, dict) else who) or ""),
-        rank=(bool(annotation.ground_truth), str(annotation.updated_at or "")),
+        rank=(bool(completion.ground_truth), str(completion.updated_at or "")),
     )
 
 
-def _spans(result: _Result) -> Iterator[Offsets]:
+def _spans(result: _Result) -> Iterator[ToolSpan]:
     """Choices, relations and the like give none."""
     value = result.value
     if "startOffset" in value:
@@ -129,4 +133,4 @@ def _spans(result: _Result) -> Iterator[Offsets]:
         labels = [path[-1] for path in paths if isinstance(path, list) and path]
     section = result.from_name.lower() if result.from_name.lower() in SECTIONS else None
     for label in labels if isinstance(labels, list) else [labels]:
-        yield Offsets.model_validate(value | {"label": label, "section": section})
+        yield ToolSpan.model_validate(value | {"label": label, "section": section})

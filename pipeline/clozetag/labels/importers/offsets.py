@@ -12,7 +12,7 @@ from itertools import accumulate
 import regex
 
 from clozetag.document import Span
-from clozetag.labels.importers.drafts import Export, Mark, Offsets
+from clozetag.labels.importers.annotations import AlignedSpan, Export, ToolSpan
 from clozetag.labels.problems import quoted
 from clozetag.labels.spans import LabelError, cuts_word, occurrences, same_words
 
@@ -20,62 +20,62 @@ _CHARACTER = regex.compile(r"\r\n|.", regex.DOTALL)
 _GRAPHEME = regex.compile(r"\X")
 
 
-class _Counting:
+class _Convention:
     def __init__(self, pieces: Sequence[str], utf16: bool) -> None:
         widths: Iterable[int] = (1 + (utf16 and piece[0] > "\uffff") for piece in pieces)
         self._theirs = list(accumulate(widths, initial=0))
         self._ours = list(accumulate(map(len, pieces), initial=0))
 
-    def span(self, given: Offsets) -> Span | None:
+    def span(self, given: ToolSpan) -> Span | None:
         first, last = (bisect_left(self._theirs, offset) for offset in (given.start, given.end))
         if given.start < 0 or not first < last < len(self._theirs):
             return None
         return self._ours[first], self._ours[last]
 
 
-def place_marks(text: str, spans: Sequence[Offsets], export: Export, *, utf16: bool) -> list[Mark]:
+def align_spans(text: str, spans: Sequence[ToolSpan], export: Export, *, utf16: bool) -> list[AlignedSpan]:
     """`utf16` is the tool's usual counting, which wins a tie."""
     if text.isascii() and "\r" not in text:
-        readings = [[(s.start, s.end) if 0 <= s.start < s.end <= len(text) else None for s in spans]]
+        candidates = [[(s.start, s.end) if 0 <= s.start < s.end <= len(text) else None for s in spans]]
     else:
-        countings = _countings(text, utf16) if spans else []
-        readings = [[counting.span(given) for given in spans] for counting in countings]
-    readings.sort(key=lambda reading: -sum(_fit(text, *pair) for pair in zip(spans, reading, strict=True)))
+        conventions = _conventions(text, utf16) if spans else []
+        candidates = [[convention.span(given) for given in spans] for convention in conventions]
+    candidates.sort(key=lambda reading: -sum(_fit(text, *pair) for pair in zip(spans, reading, strict=True)))
     marks = []
-    for given, *choices in zip(spans, *readings, strict=True):
+    for given, *choices in zip(spans, *candidates, strict=True):
         start, end = _place(text, given, choices, export)
         found = text[start:end]
         if not found.strip():
             raise LabelError(f"{given.start} to {given.end} is only white space. Remove the label.")
         start, end = end - len(found.lstrip()), start + len(found.rstrip())
-        marks.append(Mark(given.label, start, end, given.section))
+        marks.append(AlignedSpan(given.label, start, end, given.section))
     return marks
 
 
-def _countings(text: str, utf16: bool) -> list[_Counting]:
+def _conventions(text: str, utf16: bool) -> list[_Convention]:
     ways = [text, _CHARACTER.findall(text)] if "\r\n" in text else [text]
-    countings = [_Counting(pieces, units) for pieces in ways for units in (utf16, not utf16)]
-    return [*countings, _Counting(_GRAPHEME.findall(text), utf16=False)]
+    conventions = [_Convention(pieces, units) for pieces in ways for units in (utf16, not utf16)]
+    return [*conventions, _Convention(_GRAPHEME.findall(text), utf16=False)]
 
 
-def _fit(text: str, given: Offsets, span: Span | None) -> int:
+def _fit(text: str, given: ToolSpan, span: Span | None) -> int:
     if span is None:
         return -1
     found = text[slice(*span)]
     if given.text:
-        return _says(given.text, found) + (given.text == found)
+        return _same_text(given.text, found) + (given.text == found)
     return (not cuts_word(text, *span)) + (found == found.strip() and found[0].isalnum())
 
 
-def _says(words: str, found: str) -> bool:
+def _same_text(words: str, found: str) -> bool:
     """Label Studio writes a span's line break as a backslash and an n."""
     return same_words(words, found) or same_words(words.replace("\\n", "\n"), found)
 
 
-def _place(text: str, given: Offsets, choices: Sequence[Span | None], export: Export) -> Span:
+def _place(text: str, given: ToolSpan, choices: Sequence[Span | None], export: Export) -> Span:
     # One text may mix countings: a model's predictions, and the spans that a person added to them.
     for span in choices if given.text else choices[:1]:
-        if span and (not given.text or _says(given.text, text[slice(*span)])):
+        if span and (not given.text or _same_text(given.text, text[slice(*span)])):
             return span
     if given.text and given.text.strip() and len(found := occurrences(text, given.text)) == 1:
         export.notes["Labels with wrong offsets, placed by their words"] += 1

@@ -9,17 +9,15 @@ from pydantic import BaseModel
 
 from clozetag.errors import UsageError
 from clozetag.labels.examples import MAX_BYTES, SECTIONS, Example
-from clozetag.labels.files import read_file, shown_name
-from clozetag.labels.importers.choosing import chosen_drafts
-from clozetag.labels.importers.drafts import Export
+from clozetag.labels.importers.annotations import Export, select_annotations
 from clozetag.labels.importers.formats import read_export
-from clozetag.labels.importers.naming import Naming
+from clozetag.labels.importers.label_mapping import LabelMapper
 from clozetag.labels.importers.options import Format, Options
 from clozetag.labels.ontology_file import load_ontology
-from clozetag.labels.problems import MOST_SHOWN
+from clozetag.labels.problems import MAX_SHOWN
 from clozetag.labels.spans import cuts_word
 from clozetag.services import storage
-from clozetag.services.files import beginning, json_line, write_file
+from clozetag.services.files import display_name, json_line, read_file, read_start, write_file
 
 
 class ImportedFile(BaseModel):
@@ -46,40 +44,40 @@ def import_files(paths: Sequence[str], output: str | None, options: Options, *, 
     """Writes all the examples or, if anything is wrong, nothing. With no `output`, to standard output."""
     if output:
         _check_output(output, paths, force)
-    naming = Naming(options, load_ontology(options.ontology) if options.ontology else None)
+    mapper = LabelMapper(options, load_ontology(options.ontology) if options.ontology else None)
     examples, files, errors = [], [], []
     for path in paths:
         try:
-            some, file = _import_file(path, naming, options)
+            some, file = _import_file(path, mapper, options)
         except UsageError as error:
             errors.append(str(error))
         else:
             examples += some
             files.append(file)
-    if errors := errors or naming.unused(options.events, "--events"):
+    if errors := errors or mapper.unused(options.events, "--events"):
         raise UsageError("\n".join(errors))
     _write("".join(map(_as_line, examples)), output)
     return ImportSummary(
-        output=output and shown_name(output),
+        output=output and display_name(output),
         examples=len(examples),
         events=_counts(examples, "events"),
         entities=_counts(examples, "entities"),
         files=files,
-        warnings=naming.unused(options.rename, "--rename") + naming.unused(options.drop, "--drop"),
+        warnings=mapper.unused(options.rename, "--rename") + mapper.unused(options.drop, "--drop"),
     )
 
 
-def _import_file(path: str, naming: Naming, options: Options) -> tuple[list[Example], ImportedFile]:
+def _import_file(path: str, mapper: LabelMapper, options: Options) -> tuple[list[Example], ImportedFile]:
     name, content = read_file(path, MAX_BYTES)
     export = Export(name, options)
     format_ = read_export(content, export)
-    drafts = chosen_drafts(export)
-    examples = naming.examples(drafts, export)
+    annotations = select_annotations(export)
+    examples = mapper.examples(annotations, export)
     problems = list(map(str, export.problems.found))
-    errors = list(map(str, export.refusals.found))
+    errors = list(map(str, export.fatal.found))
     if problems and not (options.skip_bad and examples):
         hint = ["Mend these, or leave their texts out with --skip-bad."] if examples else []
-        errors = [*problems[:MOST_SHOWN], *hint, *errors]
+        errors = [*problems[:MAX_SHOWN], *hint, *errors]
     if not errors and not examples:
         reasons = "; ".join(f"{count:,} {reason}" for reason, count in (+export.left_out).items())
         left_out = f"Texts left out: {reasons}." if reasons else "Label some, and export it again."
@@ -87,7 +85,9 @@ def _import_file(path: str, naming: Naming, options: Options) -> tuple[list[Exam
     if errors:
         raise UsageError("\n".join(errors))
     export.notes["Labels that cut a word, kept (`clozetag check` lists them)"] += sum(
-        cuts_word(draft.text, mark.start, mark.end) for draft in drafts for mark in draft.marks
+        cuts_word(annotation.text, mark.start, mark.end)
+        for annotation in annotations
+        for mark in annotation.marks
     )
     return examples, ImportedFile(
         file=name,
@@ -117,10 +117,10 @@ def _as_line(example: Example) -> str:
 
 
 def _check_output(output: str, paths: Sequence[str], force: bool) -> None:
-    name, here = shown_name(output), storage.absolute(output)
+    name, here = display_name(output), storage.absolute(output)
     if os.path.realpath(here) in (os.path.realpath(storage.absolute(path)) for path in paths):
         raise UsageError(f"{name} is one of the files to import. Give --output another name.")
-    if beginning(output) and not force:
+    if read_start(output) and not force:
         raise UsageError(f"{name} exists. Give --output another name, or add --force to replace it.")
 
 

@@ -8,13 +8,20 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from clozetag.corpus.delimited import read_delimited
-from clozetag.corpus.fields import MissingFieldError, Record
-from clozetag.corpus.lines import BAD_BYTE, UnreadableError, open_text
-from clozetag.corpus.records import Reject
+from clozetag.corpus.causes import UnreadableError
+from clozetag.corpus.decoding import BAD_BYTE, open_text
+from clozetag.corpus.delimited.reader import read_delimited
+from clozetag.corpus.fields import MissingFieldError
+from clozetag.corpus.records import Record, Reject
 from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import UsageError
-from clozetag.labels.importers.drafts import Draft, Export, Mark, Place, check_unpacked_size
+from clozetag.labels.importers.annotations import (
+    AlignedSpan,
+    Annotation,
+    Export,
+    Location,
+    check_unpacked_size,
+)
 from clozetag.labels.ontology import name_key
 from clozetag.labels.problems import listed, quoted
 from clozetag.labels.spans import LabelError, locate, occurrences
@@ -30,7 +37,7 @@ _HEADINGS = {
     "section": ("section", "kind"),
 }
 _SECTIONS = {"event": "events", "events": "events", "entity": "entities", "entities": "entities"}
-_MOST_COLUMNS = 100
+_MAX_COLUMNS = 100
 _EDGE = "-"
 _LINE_END = re.compile(r"\r\n?")
 
@@ -39,20 +46,20 @@ class NoHeaderError(UsageError):
     """No row names a column of texts."""
 
 
-class _Mention(NamedTuple):
-    place: Place
+class _SheetRow(NamedTuple):
+    place: Location
     cells: dict[str, str]
 
 
 def read_table(content: bytes, export: Export) -> None:
     """CSV or TSV."""
     records = _records(content, export.options.encoding, export)
-    _read_rows(((Place(record.position or 1), record) for record in records), export)
+    _read_rows(((Location(record.position or 1), record) for record in records), export)
 
 
 def read_workbook(content: bytes, export: Export) -> None:
     """Every sheet that has the columns."""
-    refusals = []
+    fatal = []
     sheets = _sheets(content, export.name)
     for title, rows in sheets.items():
         # As CSV, a sheet's header is found as that of any table is.
@@ -65,14 +72,16 @@ def read_workbook(content: bytes, export: Export) -> None:
             row_at[line] = number
             line += 1 + sum(cell.count("\n") for cell in cells)
         records = _records(table.getvalue().encode(), "utf-8", export, exact=True)
-        places = ((Place(0, f"sheet {quoted(title)}, row {row_at.get(r.position or 1)}"), r) for r in records)
+        places = (
+            (Location(0, f"sheet {quoted(title)}, row {row_at.get(r.position or 1)}"), r) for r in records
+        )
         try:
             _read_rows(places, export)
         except NoHeaderError as error:
-            refusals.append(error)
+            fatal.append(error)
             export.notes["Sheets without the three columns, passed over"] += 1
-    if refusals and len(refusals) == len(sheets):
-        raise refusals[0]
+    if fatal and len(fatal) == len(sheets):
+        raise fatal[0]
 
 
 def _sheets(content: bytes, name: str) -> dict[str, list[list[str]]]:
@@ -84,7 +93,7 @@ def _sheets(content: bytes, name: str) -> dict[str, list[list[str]]]:
         for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
             sheet.reset_dimensions()  # Programs other than Excel often store them wrongly.
             sheets[sheet.title] = [
-                ["" if cell is None else _LINE_END.sub("\n", str(cell)) for cell in row[:_MOST_COLUMNS]]
+                ["" if cell is None else _LINE_END.sub("\n", str(cell)) for cell in row[:_MAX_COLUMNS]]
                 for row in sheet.iter_rows(values_only=True)
             ]
     except Exception:  # Those of zip, XML and openpyxl share no base class.
@@ -120,33 +129,33 @@ def _with_flags(reason: str) -> str:
     return reason.replace("set `encoding`", "set --encoding").partition(", or set `quotes")[0] + "."
 
 
-def _read_rows(records: Iterable[tuple[Place, Record | Reject]], export: Export) -> None:
+def _read_rows(records: Iterable[tuple[Location, Record | Reject]], export: Export) -> None:
     rows = []
     for place, record in records:
         if isinstance(record, Record) and BAD_BYTE not in record.raw:
             rows.append((place, record))
         else:  # Which text the row belongs to is unknown, so no text could be trusted to be whole.
             cause = record.reason if isinstance(record, Reject) else "it is not UTF-8; set `encoding`"
-            export.refuse(place, _with_flags(cause))
+            export.report_fatal(place, _with_flags(cause))
     if not rows:
         return
     columns = _columns(max((record for _, record in rows), key=lambda record: len(record.values)), export)
-    by_text: dict[str, list[_Mention]] = {}
+    by_text: dict[str, list[_SheetRow]] = {}
     text = ""
     for place, record in rows:
         cells = {key: record.values.get(columns[key], "") if key in columns else "" for key in _HEADINGS}
         text = cells["text"] if cells["text"].strip() else text  # As under a merged cell.
-        by_text.setdefault(text, []).append(_Mention(place, {k: cell.strip() for k, cell in cells.items()}))
+        by_text.setdefault(text, []).append(_SheetRow(place, {k: cell.strip() for k, cell in cells.items()}))
     for text, mentions in by_text.items():
         labelled = [one for one in mentions if one.cells["type"] or one.cells["phrase"]]
         repeats = Counter((one.cells["type"], one.cells["phrase"]) for one in labelled)
         marks = []
         for place, cells in labelled:
             with export.reading(place):
-                marks.append(_marks(text, cells, repeats[cells["type"], cells["phrase"]]))
+                marks.append(_row_spans(text, cells, repeats[cells["type"], cells["phrase"]]))
         if len(marks) == len(labelled):
             joined = [mark for some in marks for mark in some]
-            export.drafts.append(Draft(mentions[0].place, text, joined, is_doubtful=not joined))
+            export.annotations.append(Annotation(mentions[0].place, text, joined, maybe_unread=not joined))
 
 
 def _columns(record: Record, export: Export) -> dict[str, str]:
@@ -166,7 +175,7 @@ def _columns(record: Record, export: Export) -> dict[str, str]:
     return columns
 
 
-def _marks(text: str, cells: dict[str, str], repeats: int) -> list[Mark]:
+def _row_spans(text: str, cells: dict[str, str], repeats: int) -> list[AlignedSpan]:
     """A row that is given once for each occurrence of its phrase means them all."""
     phrase, occurrence = cells["phrase"], cells["occurrence"].lower()
     if not cells["type"]:
@@ -188,4 +197,4 @@ def _marks(text: str, cells: dict[str, str], repeats: int) -> list[Mark]:
         }
         spans = [locate(text, {key: value for key, value in label.items() if value})]
     section = _SECTIONS.get(cells["section"].lower())
-    return [Mark(cells["type"], start, end, section) for start, end in spans]
+    return [AlignedSpan(cells["type"], start, end, section) for start, end in spans]

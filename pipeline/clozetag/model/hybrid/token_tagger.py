@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from clozetag.document import Span
 from clozetag.errors import UsageError
-from clozetag.labels.bio import Tag, spelled
+from clozetag.labels.bio import Tag, tagged_spans
 from clozetag.model.encoder.families import load_pretrained
 from clozetag.model.encoder.pieces import Splitter
 from clozetag.model.entities.predictions import Prediction
@@ -97,7 +97,7 @@ class TokenTagger(nn.Module):
                 types.index(labels[label]),
                 probabilities[first:last].mean().logit(eps=1e-6).item(),
             )
-            for first, last, label in spelled(tags)
+            for first, last, label in tagged_spans(tags)
             if label in labels
         ]
 

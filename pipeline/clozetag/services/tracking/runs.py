@@ -1,4 +1,4 @@
-"""Logging a run. MLflow is never imported or waited for here: see `courier`."""
+"""Logging a run. MLflow is never imported or waited for here: see `uploader`."""
 
 import contextlib
 import json
@@ -17,8 +17,8 @@ from clozetag.errors import ClozetagError
 from clozetag.services.scratch import scratch_folder
 from clozetag.services.storage import redact
 from clozetag.services.terminal import warn
-from clozetag.services.tracking.records import Record, outbox
-from clozetag.services.tracking.store import Store
+from clozetag.services.tracking.outbox import RunLog, outbox_folder
+from clozetag.services.tracking.store import TrackingStore
 
 MAX_KEY = 250
 MAX_VALUE = 6000
@@ -28,12 +28,12 @@ class Run:
     """Nested mappings are logged under dotted keys. Credentials in URLs are removed from every string."""
 
     def __init__(self) -> None:
-        self.record: Record | None = None
+        self.log: RunLog | None = None
         self.hint = "MLflow: this run was not recorded."
         """After the run: where it is, and the command that opens it."""
         self.run_id: str | None = None
         """After the run: MLflow's id, if it was reached. A logged model is `runs:/<run_id>/model`."""
-        self.delivered = False
+        self.uploaded = False
         """After the run: whether MLflow has all of it."""
         self._params: dict[str, str] = {}
 
@@ -64,18 +64,18 @@ class Run:
         self._append("text", name=name, content=text)
 
     def log_model(self, folder: str | Path) -> None:
-        self._write(lambda record: record.keep_model(Path(folder)))
+        self._write(lambda log: log.keep_model(Path(folder)))
         self._append("model")
 
     def _append(self, entry: str, **values: Any) -> None:
-        self._write(lambda record: record.append(entry, **values))
+        self._write(lambda log: log.append(entry, **values))
 
-    def _write(self, action: Callable[[Record], None]) -> None:
+    def _write(self, action: Callable[[RunLog], None]) -> None:
         try:
-            if self.record:
-                action(self.record)
+            if self.log:
+                action(self.log)
         except OSError as error:
-            self.record = None
+            self.log = None
             warn(f"The rest of this run is not recorded in MLflow: {error}.")
 
 
@@ -94,7 +94,7 @@ def tracked_run(
     run = Run()
     with contextlib.ExitStack() as stack:
         try:
-            run.record = stack.enter_context(_recorded(run, kind, scope, _subject(settings)))
+            run.log = stack.enter_context(_uploaded_log(run, kind, scope, _subject(settings)))
         except (OSError, ClozetagError) as error:
             warn(f"This run is not recorded in MLflow: {error}")
         run.log_params(settings.model_dump(mode="json"))
@@ -109,8 +109,8 @@ def tracked_run(
 
 
 @contextlib.contextmanager
-def _recorded(run: Run, kind: str, scope: str | None, subject: str) -> Iterator[Record]:
-    store = Store.from_environment()
+def _uploaded_log(run: Run, kind: str, scope: str | None, subject: str) -> Iterator[RunLog]:
+    store = TrackingStore.from_environment()
     start = {
         "kind": kind,
         "subject": subject,
@@ -119,13 +119,13 @@ def _recorded(run: Run, kind: str, scope: str | None, subject: str) -> Iterator[
     }
     with contextlib.ExitStack() as stack:
         try:
-            record = stack.enter_context(Record.begin(outbox(store), **start))
-            kept = f"kept in {record.folder}, and the next run sends it"
+            log = stack.enter_context(RunLog.begin(outbox_folder(store), **start))
+            kept = f"kept in {log.folder}, and the next run sends it"
         except OSError:  # A container's home may be read-only while its server is fine.
-            record = stack.enter_context(Record.begin(stack.enter_context(scratch_folder()), **start))
-            kept = f"lost, as {outbox(store)} cannot be written"
-        courier = subprocess.Popen(
-            [sys.executable, "-P", "-m", "clozetag.services.tracking.courier", record.folder],
+            log = stack.enter_context(RunLog.begin(stack.enter_context(scratch_folder()), **start))
+            kept = f"lost, as {outbox_folder(store)} cannot be written"
+        uploader = subprocess.Popen(
+            [sys.executable, "-P", "-m", "clozetag.services.tracking.uploader", log.folder],
             env=store.environment(),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -133,9 +133,9 @@ def _recorded(run: Run, kind: str, scope: str | None, subject: str) -> Iterator[
             start_new_session=True,  # Ctrl-C ends the run, and the courier then records that.
         )
         try:
-            yield record
+            yield log
         finally:
-            outcome = json.loads(courier.communicate()[0] or '{"failure": "the sending process died"}')
+            outcome = json.loads(uploader.communicate()[0] or '{"failure": "the sending process died"}')
             run.run_id = outcome.get("run_id")
             for warning in outcome.get("warnings", []):
                 warn(warning)
@@ -143,7 +143,7 @@ def _recorded(run: Run, kind: str, scope: str | None, subject: str) -> Iterator[
                 warn(f"MLflow at {store.name} did not take this run: {outcome['failure']}.")
                 run.hint = f"MLflow: the run's record is {kept}."
             elif run.run_id:
-                run.delivered = run.record is not None
+                run.uploaded = run.log is not None
                 run.hint = store.hint(outcome["experiment_id"], run.run_id)
 
 

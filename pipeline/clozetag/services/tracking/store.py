@@ -13,11 +13,9 @@ from typing import TYPE_CHECKING
 
 from platformdirs import user_data_path
 
-from clozetag.services.cluster.paths import lasting_path
-from clozetag.services.environment import environment
-from clozetag.services.locks import locked
+from clozetag.services.process import environment, locked
 from clozetag.services.scratch import scratch_folder
-from clozetag.services.storage import describe, redact
+from clozetag.services.storage import describe, persistent_path, redact
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -36,7 +34,7 @@ CLIENT_DEFAULTS = {
 # For a file of a few kilobytes. Less than the time for which a run's end waits for a server.
 SMALL_FILE_SECONDS = 15
 # A record can be sent later. Whoever needs an answer should outlast one 503 or one dropped connection.
-PATIENT_DEFAULTS = {
+RETRY_DEFAULTS = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
     "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
     "MLFLOW_HTTP_REQUEST_BACKOFF_JITTER": "0",
@@ -44,15 +42,15 @@ PATIENT_DEFAULTS = {
 
 
 @dataclass(frozen=True)
-class Store:
+class TrackingStore:
     uri: str = field(repr=False)
     """It may hold a password: show `name`."""
 
     @classmethod
-    def from_environment(cls) -> "Store":
+    def from_environment(cls) -> "TrackingStore":
         uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{SQLITE}{user_data_path('clozetag') / 'mlflow.db'}"
         if uri.startswith(SQLITE):
-            uri = SQLITE + lasting_path(uri.removeprefix(SQLITE), "The database of MLFLOW_TRACKING_URI")
+            uri = SQLITE + persistent_path(uri.removeprefix(SQLITE), "The database of MLFLOW_TRACKING_URI")
         return cls(uri.rstrip("/"))
 
     @property
@@ -80,9 +78,9 @@ class Store:
         command = shlex.join([program, "ui", "--backend-store-uri", self.name])
         return f"MLflow run {run_id}. Open it with: MLFLOW_DISABLE_TELEMETRY=true {command}"
 
-    def environment(self, *, patient: bool = False) -> dict[str, str]:
+    def environment(self, *, retry: bool = False) -> dict[str, str]:
         """To use MLflow in. Parts of it ignore a client's URI, and would make a database of their own."""
-        defaults = CLIENT_DEFAULTS | (PATIENT_DEFAULTS if patient else {})
+        defaults = CLIENT_DEFAULTS | (RETRY_DEFAULTS if retry else {})
         return {**defaults, **os.environ, "MLFLOW_TRACKING_URI": self.uri}
 
     def client(self) -> "MlflowClient":

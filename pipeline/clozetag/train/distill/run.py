@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from clozetag.errors import UsageError
-from clozetag.labels.checks.corpus import Corpus
+from clozetag.labels.checks.corpus_sample import CorpusSample
 from clozetag.labels.checks.findings import error_lines, warning_lines
 from clozetag.labels.examples import Example, load_examples, sentence_examples
 from clozetag.model import folder as files
@@ -20,9 +20,9 @@ from clozetag.model.student.config import StudentConfig
 from clozetag.model.student.network import SIZES
 from clozetag.model.student.word_features import WordFeatures, reduce_embeddings
 from clozetag.services import storage
-from clozetag.services.cluster.paths import lasting_path
 from clozetag.services.cluster.session import ray_session
 from clozetag.services.scratch import scratch_folder
+from clozetag.services.storage import persistent_path
 from clozetag.services.terminal import warn, working
 from clozetag.services.tracking.runs import tracked_run
 from clozetag.train.checkpoints import leased_output, remove_checkpoints
@@ -40,7 +40,7 @@ _MIN_SENTENCES = 10
 
 def distill(settings: DistillSettings) -> DistillSummary:
     began = time.monotonic()
-    output = lasting_path(settings.output, "output").rstrip("/")
+    output = persistent_path(settings.output, "output").rstrip("/")
     check_target(output)
     teacher = _teacher(settings, output)
     ontology = files.read_config(teacher.folder).with_thresholds(lambda threshold: threshold).ontology
@@ -87,7 +87,7 @@ def _teacher(settings: DistillSettings, output: str) -> ResolvedModel:
 
 def _sentences(settings: DistillSettings, language: str, labelled: set[str]) -> list[str]:
     """In random order, less the examples, whose true labels the teacher's would contradict."""
-    corpus = Corpus(settings.corpus, settings, language)
+    corpus = CorpusSample(settings.corpus, settings, language)
     if corpus.errors:
         raise UsageError("\n".join(error_lines(corpus.errors)))
     for line in warning_lines(corpus.warnings):

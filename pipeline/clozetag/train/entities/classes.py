@@ -8,7 +8,7 @@ from typing import NamedTuple, get_args
 import yaml
 
 from clozetag.labels.ontology import EntityType, Kind, name_words
-from clozetag.text.languages import rules_of
+from clozetag.text.languages.rules import rules_of
 from clozetag.text.word_forms import singular
 
 NAMES: tuple[Kind, ...] = ("proper_nouns",)

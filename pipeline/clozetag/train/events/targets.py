@@ -13,7 +13,7 @@ from torch import Tensor
 
 from clozetag.document import Span
 from clozetag.model.passages import Passage
-from clozetag.text.languages import rules_of
+from clozetag.text.languages.rules import rules_of
 from clozetag.text.word_forms import stem
 from clozetag.text.words import word_spans
 from clozetag.train.dataset import Dataset, LabelledPassage

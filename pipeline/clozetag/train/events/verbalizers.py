@@ -9,7 +9,7 @@ from torch import Tensor
 from clozetag.labels.examples import Example, Label
 from clozetag.labels.ontology import EventType, Ontology, name_words
 from clozetag.model.encoder.backbone import Backbone
-from clozetag.text.languages import Language, rules_of
+from clozetag.text.languages.rules import Language, rules_of
 from clozetag.train.dataset import Dataset
 from clozetag.train.features import FeatureCache
 from clozetag.train.lexicon import Lexicon

@@ -11,7 +11,7 @@ from clozetag.model.entities.candidates.grammars import find_by_grammar, without
 from clozetag.model.entities.candidates.names import find_names
 from clozetag.model.entities.candidates.numbers import find_numerals, find_ordinals
 from clozetag.model.entities.candidates.phrases import find_noun_phrases
-from clozetag.text.languages import rules_of
+from clozetag.text.languages.rules import rules_of
 from clozetag.text.words import Word
 
 __all__ = ["Candidate", "Kind", "find_candidates"]

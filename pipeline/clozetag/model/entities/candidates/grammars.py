@@ -8,7 +8,7 @@ import regex
 
 from clozetag.document import Span
 from clozetag.labels.ontology import Kind
-from clozetag.text.languages import rules_of
+from clozetag.text.languages.rules import rules_of
 from clozetag.text.words import Word
 
 _STARTS_AFRESH = frozenset("\"'„‚“‘»«›‹:.!?-–—•*|")

@@ -1,0 +1,195 @@
+"""CSV and TSV. The csv module splits the cells; this keeps a stray quote from swallowing later rows."""
+
+import csv
+from collections import deque
+from collections.abc import Generator, Iterator
+from itertools import chain
+
+from clozetag.corpus.causes import Cause, UnreadableError
+from clozetag.corpus.decoding import LongLine, PeekedStream, read_lines, too_long
+from clozetag.corpus.delimited.columns import Columns, ColumnShapes, ParsedRow
+from clozetag.corpus.delimited.footers import without_footers
+from clozetag.corpus.delimited.header import SEARCHED_LINES, find_header
+from clozetag.corpus.delimited.line_breaks import LineBreakDetector
+from clozetag.corpus.delimited.quoting import doubled_quotes
+from clozetag.corpus.records import Record, Reject, reject
+from clozetag.corpus.settings import ReadSettings
+
+# What these lines show of a file's quotes and cells holds from its first row.
+LOOKAHEAD_LINES = 1000
+_EMPTY_ROW = ',;"\t\r\n '
+
+
+def read_delimited(stream: PeekedStream, source: str, settings: ReadSettings) -> Iterator[Record | Reject]:
+    csv.field_size_limit(2**31 - 1)  # It is 128 KiB, for the whole process. `_LineBuffer` applies our limit.
+    lines = read_lines(stream, settings)
+    head: list[str] = []
+    read_error, size = None, 0
+    try:
+        for line in lines:
+            size += len(line)
+            head.append(line)
+            if len(head) >= LOOKAHEAD_LINES or size > settings.max_document_chars + 100_000:
+                break
+    except Exception as error:  # The rows before the damage are still to be read.
+        read_error = error
+    if any(line.strip(_EMPTY_ROW) for line in head[:SEARCHED_LINES]):
+        header = find_header(head[:SEARCHED_LINES], source, settings)
+        columns, rows, limit = Columns(header, settings), head[header.line :], settings.max_document_chars
+        sample = _rows(_LineBuffer(rows, iter(()), None, limit, columns), 0, columns, settings)
+        shapes = ColumnShapes(
+            columns, [row.cells for row in sample if isinstance(row, ParsedRow) and not row.bad_quote]
+        )
+        splits = _rows(
+            _LineBuffer(rows, lines, read_error, limit, columns), header.line + 1, columns, settings
+        )
+        detector = LineBreakDetector(columns, shapes, trust_width=settings.quotes == "standard")
+        yield from detector.records(without_footers(splits, columns, shapes))
+    elif read_error:
+        raise read_error
+    elif any(line.strip(_EMPTY_ROW) for line in chain(head, lines)):
+        raise UnreadableError(Cause.NO_HEADER.reason(lines=SEARCHED_LINES))
+
+
+class _TooLongError(Exception):
+    pass
+
+
+class _LineBuffer:
+    """Gives lines to the csv module, and remembers those of the current row."""
+
+    def __init__(
+        self, head: list[str], rest: Iterator[str], read_error: Exception | None, limit: int, columns: Columns
+    ) -> None:
+        self.waiting, self._rest, self._read_error, self._limit = deque(head), rest, read_error, limit
+        self.taken: list[str] = []
+        self.ended = False
+        self.backslashes = columns.backslashes
+        self._size, self._separator = 0, columns.separator
+
+    def start_row(self) -> None:
+        self.taken, self._size, self.ended = [], 0, False
+
+    def restart_row(self) -> None:
+        self.waiting.extendleft(reversed(self.taken))
+        self.start_row()
+
+    def next_line(self) -> str:
+        """Empty at the end."""
+        if self.waiting:
+            return self.waiting.popleft()
+        if self._read_error:
+            raise self._read_error
+        return next(self._rest, "")
+
+    def __iter__(self) -> "_LineBuffer":
+        return self
+
+    def __next__(self) -> str:
+        if not (line := self.next_line()):
+            self.ended = True
+            raise StopIteration
+        self.taken.append(line)
+        self._size += len(line)
+        if self._size > self._limit + 2 or type(line) is LongLine:
+            raise _TooLongError
+        if self.backslashes:  # The csv module asks for a row's second line only from within quotes.
+            return doubled_quotes(line, self._separator, within=len(self.taken) > 1)
+        return line
+
+
+def _rows(
+    buffer: _LineBuffer, position: int, columns: Columns, settings: ReadSettings
+) -> Iterator[ParsedRow | Reject]:
+    reader = columns.reader(buffer)
+    while True:
+        buffer.start_row()
+        cells = _next_row(reader)
+        if not _is_full(cells, columns) and columns.may_use_backslashes(buffer.taken):
+            cells = _with_backslashes(reader, buffer, columns)
+        if cells is None:
+            return
+        lines = buffer.taken
+        if isinstance(cells, Exception) or (
+            len(lines) > 1 and not columns.fits(cells) and columns.rows_follow(lines)
+        ):
+            position += yield from _recover(
+                buffer, position, columns, settings, long=isinstance(cells, _TooLongError)
+            )
+            continue
+        if len(lines) > 1 and settings.quotes == "auto" and columns.are_rows(lines):
+            yield from _between_stray_quotes(lines, position, columns)
+        elif row := columns.split(position, cells, lines):
+            yield row
+        position += len(lines)
+
+
+def _next_row(reader: Iterator[list[str]]) -> list[str] | Exception | None:
+    try:
+        return next(reader, None)
+    except (csv.Error, _TooLongError) as error:
+        return error
+
+
+def _is_full(cells: list[str] | Exception | None, columns: Columns) -> bool:
+    return isinstance(cells, list) and len(cells) == columns.width
+
+
+def _with_backslashes(
+    reader: Iterator[list[str]], buffer: _LineBuffer, columns: Columns
+) -> list[str] | Exception | None:
+    """Reads a malformed row again. If backslashes as escapes make it whole, they are so from here on."""
+    buffer.restart_row()
+    buffer.backslashes = True
+    cells = _next_row(reader)
+    if _is_full(cells, columns) and any('\\"' in line for line in buffer.taken):
+        columns.use_backslashes()
+        return cells
+    buffer.restart_row()
+    buffer.backslashes = False
+    return _next_row(reader)
+
+
+def _between_stray_quotes(lines: list[str], position: int, columns: Columns) -> Iterator[ParsedRow | Reject]:
+    """Two stray quotes make one well-formed cell of all the rows between them."""
+    if columns.quotes_may_be_text:
+        yield from columns.line_by_line(lines, position)
+    else:
+        reason = Cause.STRAY_QUOTES.reason(first=position, last=position + len(lines) - 1)
+        yield reject(position, reason, lines[0], columns.doc_id(lines[0]))
+
+
+def _recover(
+    buffer: _LineBuffer, position: int, columns: Columns, settings: ReadSettings, *, long: bool
+) -> Generator[ParsedRow | Reject, None, int]:
+    """Reads on after a row that did not parse. Returns how many lines it used."""
+    lines, first = buffer.taken, buffer.taken[0]
+    if len(lines) > 1 and columns.rows_follow(lines):
+        # The last line may open a good cell of many lines. Those before it lay within quotes, so they
+        # cannot: reading each alone keeps the time linear, however many quotes are wrong.
+        buffer.waiting.appendleft(lines.pop())
+        yield from columns.line_by_line(lines, position)
+        return len(lines)
+
+    count, reason = len(lines), Cause.BAD_QUOTE.reason()
+    if long:
+        reason = too_long(settings)
+        quotes = sum(map(_quotes, lines)) if columns.opens_quote(first) else 0
+        while quotes % 2 and (line := buffer.next_line()):
+            count, quotes = count + 1, quotes + _quotes(line)
+        buffer.ended = quotes % 2 == 1
+    elif count == 1 and (not buffer.ended or first[-1] in "\r\n" or columns.quotes_may_be_text):
+        yield from columns.line_by_line(lines, position)
+        return 1
+    elif not buffer.ended and columns.starts_row(lines[-1], first):
+        buffer.waiting.appendleft(lines.pop())
+        count -= 1
+    reason = reason.over_lines(position, position + count - 1)
+    if buffer.ended:
+        reason = Cause.CUT_IN_CELL.reason(reason=reason)
+    yield reject(position, reason, first, columns.doc_id(first), ends_source=buffer.ended)
+    return count
+
+
+def _quotes(line: str) -> int:
+    return line.quotes if isinstance(line, LongLine) else line.count('"')
