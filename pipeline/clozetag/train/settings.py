@@ -77,7 +77,7 @@ class HybridSettings(Settings):
     threshold: float | None = Field(default=None, ge=0, le=1)
     """The cloze decides where its words' probability is above this: with 1, nowhere. Left out, tuned."""
     held_out: float = Field(default=0.3, ge=0, lt=1)
-    """The share of the examples that a trial model leaves out to tune the threshold on, if no `dev`."""
+    """The fraction of the examples that a trial model leaves out to tune the threshold on, if no `dev`."""
     epochs: NonNegativeInt = 20
     """The tagger's passes over the examples."""
     source_epochs: NonNegativeInt = 2

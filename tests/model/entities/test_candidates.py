@@ -57,7 +57,7 @@ def tagger():
 
 def found(tagger, sentence, kinds, **options):
     candidates = find_candidates(sentence, tagger.words([sentence])[0], kinds, "en", **options)
-    return [sentence[start:end] for start, end, _ in candidates]
+    return [sentence[start:end] for start, end, *_ in candidates]
 
 
 @pytest.mark.parametrize(("kind", "marked"), [(kind, case) for kind in CASES for case in CASES[kind]])
@@ -91,7 +91,7 @@ PIECES = re.split(
 @given(st.lists(st.sampled_from([*PIECES, *(f"{piece} " for piece in PIECES * 3)]), max_size=20).map("".join))
 def test_candidates_of_a_kind_never_overlap(tagger, sentence):
     candidates = find_candidates(sentence, tagger.words([sentence])[0], get_args(Kind), "en")
-    assert all(sentence[start:end] == sentence[start:end].strip() != "" for start, end, _ in candidates)
+    assert all(sentence[start:end] == sentence[start:end].strip() != "" for start, end, *_ in candidates)
     for kinds in (*([kind] for kind in get_args(Kind)), ["proper_nouns", "dates"]):
         chosen = [candidate for candidate in candidates if candidate.kind in kinds]
         assert all(left.end <= right.start for left, right in pairwise(chosen))

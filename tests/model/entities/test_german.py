@@ -46,7 +46,7 @@ def tagger(folder):
 )
 def test_candidates(tagger, kind, sentence, expected):
     found = find_candidates(sentence, *tagger.words([sentence]), [kind], language="de")
-    assert [sentence[start:end] for start, end, _ in found] == expected.split("|")
+    assert [sentence[start:end] for start, end, *_ in found] == expected.split("|")
 
 
 def test_the_fast_network_tags_as_spacy_does(tagger, folder, monkeypatch):
