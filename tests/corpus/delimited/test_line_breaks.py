@@ -46,6 +46,14 @@ def test_titles_that_differ_in_their_look_still_start_rows(read):
     assert [row.text for row in result.items] == ["It sank.", " It spread.", " Ana did."]
 
 
+def test_prose_with_a_cell_for_each_column_is_still_a_broken_row(read):
+    first = "id,text,source\n1,It spread.,wire\n2,On Monday, it sank\noff Lima, they said.,wire\n"
+    second = "id,source,text\n1,wire,It spread.\n2,wire,It sank\noff Lima, Peru, they said.\n"
+    for content in (first, second):
+        result = read("a.csv", content)
+        assert (result.pairs, result.codes) == ([("1", "It spread.")], ["line-break"])
+
+
 def test_a_broken_row_without_ids(read):
     result = read("a.csv", "source,text\nwire,It sank\noff Lima, they said.\nblog,It spread.\n")
     assert ([row.text for row in result.rows], result.codes) == (["It spread."], ["line-break"])
@@ -82,6 +90,10 @@ def test_a_break_in_an_unused_last_column_spares_the_document(read):
         ("id,text\nx1,One\nx2, Two\nxy, Three\n", ["x1", "x2", "xy"]),
         ("id,text\n1,One\nz,\n", ["1", "z"]),
         ("text,id\nOne,1\nTotal,2\n", ["1", "2"]),
+        ("id,text\ny,One\nx1, Two\n", ["y", "x1"]),
+        ('id,text\n1,One\nan id," Two, too"\n', ["1", "an id"]),
+        ("title,text,id\nFire,One,1\nFerry sinks, Two,2\nFire,Three,3\n", ["1", "2", "3"]),
+        ("id,date,text\nd1,,One\ndoc 2,2026-03-01,Two\n", ["d1", "doc 2"]),
     ],
 )
 def test_odd_rows_are_still_rows(read, content, ids):

@@ -16,7 +16,8 @@ from clozetag.services.files import BOM
 
 _DIGIT = re.compile(r"\d")
 _DIGIT = re.compile(r"\d")
-_THOUSANDS = re.compile(r"\d,\d{3}")
+THOUSANDS = re.compile(r"\d{3}(?!\d)")
+"""What follows the comma of 1,200."""
 _SENTENCE_END = re.compile(r'[.!?。]["”)]?$')
 
 
@@ -229,10 +230,13 @@ class ColumnShapes:
 
     def _is_punctuated(self, cells: Sequence[str]) -> bool:
         """Whether a line's first separator stands before a space, or within a number."""
-        if len(cells) < 2 or self._columns.separator not in ",;":
+        if len(cells) < 2 or (separator := self._columns.separator) not in ",;":
             return False
         return cells[1].startswith(" ") or (
-            " " in cells[0] and bool(_THOUSANDS.match(cells[0][-1] + self._columns.separator + cells[1][:3]))
+            " " in cells[0]
+            and cells[0][-1].isdecimal()
+            and separator == ","
+            and bool(THOUSANDS.match(cells[1]))
         )
 
     @functools.cached_property

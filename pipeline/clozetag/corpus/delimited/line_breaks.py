@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from clozetag.corpus.causes import Cause
-from clozetag.corpus.delimited.columns import Columns, ColumnShapes, ParsedRow, is_numbered, shape
+from clozetag.corpus.delimited.columns import THOUSANDS, Columns, ColumnShapes, ParsedRow, is_numbered, shape
 from clozetag.corpus.records import Record, Reject, reject
 
 
@@ -76,7 +76,7 @@ class LineBreakDetector:
 
     def _lacks_start(self, row: ParsedRow, group: _Group) -> bool:
         cell = row.cells[0]
-        if len(row.cells) >= self._width and not (row.bad_quote or self._is_prose(row)):
+        if len(row.cells) >= self._width and not (row.bad_quote or self._continues(group, row)):
             return False
         if not cell.strip():
             return group.width < self._width
@@ -87,6 +87,20 @@ class LineBreakDetector:
         known = group.first.cells[0]
         has_ids = self._columns.id_column == 0 or is_numbered(known)
         return has_ids and shape(cell) != shape(known)
+
+    def _continues(self, group: _Group, row: ParsedRow) -> bool:
+        """Whether a line with enough cells is prose, and not a row whose text opens with a space."""
+        if not self._is_prose(row):
+            return False
+        key, *rest = row.cells
+        if len(row.cells) > self._width:
+            return True
+        if row.raw.startswith(f'{key}{self._columns.separator}"') or (is_numbered(key) and not key.isdigit()):
+            return False
+        if group.width < self._width or any(cell.startswith(" ") for cell in group.last.cells[2:]):
+            return True
+        # After a full row only the last cell can go on, so every separator must be punctuation.
+        return all(cell.startswith(" ") or THOUSANDS.match(cell) for cell in rest)
 
     def _lacks_end(self, row: ParsedRow) -> bool:
         if len(row.cells) == 1:
