@@ -16,6 +16,7 @@ _BATCH_BYTES = 8 << 20
 # Few, as the next rows may each be a document of the largest size.
 _BATCH_ROWS = 4
 _MAX_ROWS, _DICTIONARY_BYTES_PER_ROW = 1024, 16 << 10
+_SMALL_BATCH_BYTES = _BATCH_ROWS * _DICTIONARY_BYTES_PER_ROW
 
 
 def read_parquet(stream: IO[bytes], source: str, settings: ReadSettings) -> Iterator[Record | Reject]:
@@ -34,12 +35,17 @@ def read_parquet(stream: IO[bytes], source: str, settings: ReadSettings) -> Iter
         field.name for field in file.schema_arrow if fold_case(field.name) in texts and field.type in binary
     ]
 
+    # Asking for maps as dicts slows every column down.
+    maps = (
+        "lossy" if any(pa.types.is_nested(f.type) for f in file.schema_arrow if f.name in columns) else None
+    )
+
     start, read_error = 1, None
     for index in range(file.num_row_groups):
         position = start
         try:
             for batch in _batches(file, index, columns):
-                yield from _records(batch, position, encoded, settings)
+                yield from _records(batch, position, encoded, maps, settings)
                 position += batch.num_rows
         except (OSError, pa.ArrowException) as error:
             read_error = read_error or error
@@ -56,8 +62,11 @@ def _batches(file: pq.ParquetFile, group: int, columns: list[str]) -> Iterator[p
     """
     for batch in file.iter_batches(1, [group], columns, use_threads=False):
         size = batch.get_total_buffer_size()
+        if batch.num_rows == _BATCH_ROWS and size <= _SMALL_BATCH_BYTES:  # The next can be as large.
+            yield batch
+            continue
         # Arrow copies a categorical column's whole dictionary into every batch, so those must be larger.
-        shared = batch.slice(0, 0).nbytes if size > _BATCH_ROWS * _DICTIONARY_BYTES_PER_ROW else 0
+        shared = batch.slice(0, 0).nbytes if size > _SMALL_BATCH_BYTES else 0
         max_rows = min(max(_BATCH_ROWS, shared // _DICTIONARY_BYTES_PER_ROW), _MAX_ROWS)
         rows = _BATCH_BYTES * batch.num_rows // max(size - shared, 1)
         file.reader.set_batch_size(min(max(rows, 1), max_rows))
@@ -74,10 +83,10 @@ def _reaches(field: str, column: str) -> bool:
 
 
 def _records(
-    batch: pa.RecordBatch, start: int, encoded: list[str], settings: ReadSettings
+    batch: pa.RecordBatch, start: int, encoded: list[str], maps: str | None, settings: ReadSettings
 ) -> Iterator[Record | Reject]:
     try:
-        rows: list[dict[str, Any]] = batch.to_pylist(maps_as_pydicts="lossy")
+        rows: list[dict[str, Any]] = batch.to_pylist(maps_as_pydicts=maps)
         for name in encoded:
             for row in rows:
                 if row[name] is not None:
@@ -85,7 +94,7 @@ def _records(
     except (ValueError, OverflowError) as error:
         if batch.num_rows > 1:
             for index in range(batch.num_rows):
-                yield from _records(batch.slice(index, 1), start + index, encoded, settings)
+                yield from _records(batch.slice(index, 1), start + index, encoded, maps, settings)
         elif isinstance(error, UnicodeError):
             yield reject(start, undecodable(settings))
         else:

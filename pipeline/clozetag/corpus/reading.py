@@ -4,7 +4,7 @@ import datetime
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, nullcontext, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from typing import IO
 
 from clozetag.corpus.causes import Cause, RejectError, RowError
@@ -23,7 +23,7 @@ from clozetag.corpus.fields import ABSENT, MissingFieldError, field_names, looku
 from clozetag.corpus.formats import DECOMPRESSORS, FORMATS, file_path, suffixes
 from clozetag.corpus.jsonl import read_json
 from clozetag.corpus.records import Record, Reject, Row, Source, reject
-from clozetag.corpus.rows import RowBuilder, text_hash
+from clozetag.corpus.rows import build_rows, text_hash
 from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import ClozetagError
 from clozetag.services import storage
@@ -61,11 +61,9 @@ def read_source(
                     records = read_json(text, settings)
                 else:
                     records = read_delimited(text, source.name, settings)
-            builder = stack.enter_context(closing(RowBuilder(settings, date)))
-            for record in (
-                _with_fields(records, source, settings) if kind in ("jsonl", "parquet") else records
-            ):
-                yield record if isinstance(record, Reject) else builder.build(record)
+            if kind in ("jsonl", "parquet"):
+                records = _with_fields(records, source, settings)
+            yield from build_rows(records, settings, date)
     except ClozetagError:
         raise
     except RejectError as error:

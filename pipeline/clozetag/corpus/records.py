@@ -22,7 +22,7 @@ class Source:
     """Changes when the file does (size with time, or ETag). None where the store cannot say."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Frozen, it would take a fifth of the time of reading a short row.
 class Row:
     """A document as read. `position` is its line or row, from 1."""
 

@@ -3,7 +3,8 @@
 import datetime
 import hashlib
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from typing import Any
 
 from clozetag.corpus.causes import Cause, RowError
@@ -21,74 +22,68 @@ def text_hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
-class RowBuilder:
-    """Makes the rows of one source."""
+def build_rows(
+    records: Iterable[Record | Reject], settings: ReadSettings, folder_date: datetime.date | None
+) -> Iterator[Row | Reject]:
+    """Those of one source."""
+    id_field = settings.id_field or "id"
+    with closing(_HashCounter()) as hashes:
+        for record in records:
+            if isinstance(record, Reject):
+                yield record
+                continue
+            position, values, raw = record
+            doc_id = date = None
+            try:
+                doc_id = _id(lookup(values, id_field), id_field)
+                if BAD_BYTE in raw:
+                    raise RowError(undecodable(settings))
+                text = _text(values, settings)
+                if settings.date_field:
+                    date = read_date(lookup(values, settings.date_field), settings.date_order)
+                fields = {}
+                for name in settings.keep_fields:
+                    if (value := as_string(lookup(values, name))) is not None:
+                        fields[name] = value
+            except RowError as error:
+                yield reject(position, error.reason, raw or as_string(values) or "", doc_id)
+                continue
+            try:
+                digest = text_hash(text)
+            except UnicodeEncodeError:
+                text = replace_surrogates(text)
+                digest = text_hash(text)
+            if doc_id is None:
+                count = hashes.count(digest)
+                doc_id = digest if count == 1 else f"{digest}-{count}"
+            yield Row(position, doc_id, text, digest, date or folder_date, fields)
 
-    def __init__(self, settings: ReadSettings, folder_date: datetime.date | None) -> None:
-        self._settings = settings
-        self._folder_date = folder_date
-        self._id_field = settings.id_field or "id"
-        self._hashes = _HashCounter()
 
-    def build(self, record: Record) -> Row | Reject:
-        position, values, raw = record
-        settings, doc_id = self._settings, None
-        try:
-            doc_id = self._id(values)
-            if BAD_BYTE in raw:
-                raise RowError(undecodable(settings))
-            text = self._text(values)
-            date = None
-            if settings.date_field:
-                date = read_date(lookup(values, settings.date_field), settings.date_order)
-            fields = dict(self._kept(values)) if settings.keep_fields else {}
-        except RowError as error:
-            return reject(position, error.reason, raw or as_string(values) or "", doc_id)
-        try:
-            digest = text_hash(text)
-        except UnicodeEncodeError:
-            text = replace_surrogates(text)
-            digest = text_hash(text)
-        if doc_id is None:
-            count = self._hashes.count(digest)
-            doc_id = digest if count == 1 else f"{digest}-{count}"
-        return Row(position, doc_id, text, digest, date or self._folder_date, fields)
+def _id(value: Any, field: str) -> str | None:
+    # pandas stores whole numbers as floats if one is missing.
+    if type(value) is int or (type(value) is float and value.is_integer()):
+        return str(int(value))
+    if type(value) in (bool, list, dict):
+        raise RowError(Cause.BAD_ID.reason(name=field))
+    doc_id = as_string(value)
+    return doc_id if doc_id and not doc_id.isspace() else None
 
-    def close(self) -> None:
-        self._hashes.close()
 
-    def _id(self, values: dict[str, Any]) -> str | None:
-        value = lookup(values, self._id_field)
-        if isinstance(value, bool | list | dict):
-            raise RowError(Cause.BAD_ID.reason(name=self._id_field))
-        if (
-            isinstance(value, float) and value.is_integer()
-        ):  # pandas stores whole numbers so if one is missing.
-            value = int(value)
-        doc_id = as_string(value)
-        return doc_id if doc_id and not doc_id.isspace() else None
-
-    def _text(self, values: dict[str, Any]) -> str:
-        names = self._settings.text_field
-        parts = []
-        for name in names:
-            value = lookup(values, name)
-            if type(value) is str:
-                parts.append(value)
-            elif value is not None and value is not ABSENT:
-                raise RowError(Cause.BAD_TEXT.reason(name=name))
-        if not parts:
-            cause = Cause.MISSING_TEXT if lookup(values, names[0]) is ABSENT else Cause.NULL_TEXT
-            raise RowError(cause.reason(name=names[0]))
-        text = parts[0] if len(parts) == 1 else "\n\n".join(filter(None, parts))
-        if len(text) > self._settings.max_document_chars:
-            raise RowError(too_long(self._settings))
-        return text
-
-    def _kept(self, values: dict[str, Any]) -> Iterator[tuple[str, str]]:
-        for name in self._settings.keep_fields:
-            if (value := as_string(lookup(values, name))) is not None:
-                yield name, value
+def _text(values: dict[str, Any], settings: ReadSettings) -> str:
+    names, parts = settings.text_field, []
+    for name in names:
+        value = lookup(values, name)
+        if type(value) is str:
+            parts.append(value)
+        elif value is not None and value is not ABSENT:
+            raise RowError(Cause.BAD_TEXT.reason(name=name))
+    if not parts:
+        cause = Cause.MISSING_TEXT if lookup(values, names[0]) is ABSENT else Cause.NULL_TEXT
+        raise RowError(cause.reason(name=names[0]))
+    text = parts[0] if len(parts) == 1 else "\n\n".join(filter(None, parts))
+    if len(text) > settings.max_document_chars:
+        raise RowError(too_long(settings))
+    return text
 
 
 class _HashCounter:

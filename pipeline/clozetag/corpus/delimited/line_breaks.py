@@ -65,8 +65,10 @@ class LineBreakDetector:
             return False
         if self._text_first:
             joins = self._lacks_end(last) or (len(row.cells) == 1 and width - 1 in self._columns.texts)
-        else:
+        elif len(row.cells) < width or row.bad_quote or (self._is_prose(row) and self._continues(group, row)):
             joins = self._lacks_start(row, group)
+        else:
+            return False
         # Two short lines that add up to a row may also be two rows that left out their empty last cells.
         if not joins and group.width < width == group.width + len(row.cells) - 1:
             joins = self._fits_the_last_columns(row)
@@ -76,8 +78,6 @@ class LineBreakDetector:
 
     def _lacks_start(self, row: ParsedRow, group: _Group) -> bool:
         cell = row.cells[0]
-        if len(row.cells) >= self._width and not (row.bad_quote or self._continues(group, row)):
-            return False
         if not cell.strip():
             return group.width < self._width
         if len(row.cells) == 1 and not is_numbered(cell):
@@ -89,9 +89,7 @@ class LineBreakDetector:
         return has_ids and shape(cell) != shape(known)
 
     def _continues(self, group: _Group, row: ParsedRow) -> bool:
-        """Whether a line with enough cells is prose, and not a row whose text opens with a space."""
-        if not self._is_prose(row):
-            return False
+        """Whether a line that looks like prose is no row whose text opens with a space."""
         key, *rest = row.cells
         if len(row.cells) > self._width:
             return True

@@ -105,23 +105,21 @@ def _rows(
     while True:
         buffer.start_row()
         cells = _next_row(reader)
-        if not _is_full(cells, columns) and columns.may_use_backslashes(buffer.taken):
+        is_full = isinstance(cells, list) and len(cells) == columns.width
+        if not is_full and columns.may_use_backslashes(buffer.taken):
             cells = _with_backslashes(reader, buffer, columns)
         if cells is None:
             return
-        lines = buffer.taken
+        lines, count = buffer.taken, len(buffer.taken)
         if isinstance(cells, Exception) or (
-            len(lines) > 1 and not columns.fits(cells) and columns.rows_follow(lines)
+            count > 1 and not columns.fits(cells) and columns.rows_follow(lines)
         ):
-            position += yield from _recover(
-                buffer, position, columns, settings, long=isinstance(cells, _TooLongError)
-            )
-            continue
-        if len(lines) > 1 and settings.quotes == "auto" and columns.are_rows(lines):
+            count = yield from _recover(buffer, position, columns, settings, isinstance(cells, _TooLongError))
+        elif count > 1 and settings.quotes == "auto" and columns.are_rows(lines):
             yield from _between_stray_quotes(lines, position, columns)
         elif row := columns.split(position, cells, lines):
             yield row
-        position += len(lines)
+        position += count
 
 
 def _next_row(reader: Iterator[list[str]]) -> list[str] | Exception | None:
@@ -131,10 +129,6 @@ def _next_row(reader: Iterator[list[str]]) -> list[str] | Exception | None:
         return error
 
 
-def _is_full(cells: list[str] | Exception | None, columns: Columns) -> bool:
-    return isinstance(cells, list) and len(cells) == columns.width
-
-
 def _with_backslashes(
     reader: Iterator[list[str]], buffer: _LineBuffer, columns: Columns
 ) -> list[str] | Exception | None:
@@ -142,7 +136,11 @@ def _with_backslashes(
     buffer.restart_row()
     buffer.backslashes = True
     cells = _next_row(reader)
-    if _is_full(cells, columns) and any('\\"' in line for line in buffer.taken):
+    if (
+        isinstance(cells, list)
+        and len(cells) == columns.width
+        and any('\\"' in line for line in buffer.taken)
+    ):
         columns.use_backslashes()
         return cells
     buffer.restart_row()
@@ -160,7 +158,7 @@ def _between_stray_quotes(lines: list[str], position: int, columns: Columns) -> 
 
 
 def _recover(
-    buffer: _LineBuffer, position: int, columns: Columns, settings: ReadSettings, *, long: bool
+    buffer: _LineBuffer, position: int, columns: Columns, settings: ReadSettings, long: bool
 ) -> Generator[ParsedRow | Reject, None, int]:
     """Reads on after a row that did not parse. Returns how many lines it used."""
     lines, first = buffer.taken, buffer.taken[0]
