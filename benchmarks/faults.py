@@ -34,7 +34,7 @@ from nights_rig import (
 )
 
 from clozetag.tables import layout
-from clozetag.tables.store import Store
+from clozetag.tables.store import FileStore
 
 # Each is one scan of one table, which is as far as the promise goes during a run.
 _DOCUMENTS = "SELECT count(*), count(DISTINCT (source, doc_id)) FROM {documents}"
@@ -91,7 +91,7 @@ def actors(driver: subprocess.Popen[str]) -> list[int]:
 
 
 def kills(corpus: Corpus, output: str, model: str, count: int, chance: random.Random) -> None:
-    store, command = Store(output), ("annotate", corpus.folder, "--output", output, "--model", model)
+    store, command = FileStore(output), ("annotate", corpus.folder, "--output", output, "--model", model)
     done: Counter[str] = Counter()
 
     def wait_for_file(driver: subprocess.Popen[str], folder: str, ending: str, pause: float) -> None:

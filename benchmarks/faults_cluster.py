@@ -34,7 +34,7 @@ from nights_rig import (
 
 from clozetag.services import storage
 from clozetag.tables import layout
-from clozetag.tables.store import Store
+from clozetag.tables.store import FileStore
 
 JOB = Path(__file__).resolve().parent.parent / "jobs" / "annotate_corpus.py"
 # As ray.cluster_utils adds a node. `ray start --address` would look for the machine's outward address.
@@ -99,7 +99,7 @@ def on_cluster(work: Path, bucket: str, source: str) -> None:
         def is_tagging() -> bool:
             return any(".submit" in line and "MapWorker" in line for line in descendants(other_node).values())
 
-        journal = Store(f"{bucket}/out")
+        journal = FileStore(f"{bucket}/out")
         wait_until(
             lambda: job.poll() is not None or (is_tagging() and len(journal.names(layout.JOURNAL)) > 1)
         )
@@ -114,7 +114,7 @@ def on_cluster(work: Path, bucket: str, source: str) -> None:
 def embedded(work: Path, bucket: str, source: str) -> None:
     command = ("annotate", source, "--output", f"{bucket}/fresh", "--model", f"{bucket}/model")
     killed = start(*command)
-    wait_until(lambda: killed.poll() is not None or Store(f"{bucket}/fresh").names(layout.JOURNAL))
+    wait_until(lambda: killed.poll() is not None or FileStore(f"{bucket}/fresh").names(layout.JOURNAL))
     killed.kill()
     (work / "killed.log").write_text("".join(killed.communicate()))
     finished = start(*command)

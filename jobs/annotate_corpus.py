@@ -7,9 +7,9 @@ ray job submit jobs/annotate_corpus.py input=s3://news/raw output=s3://news/tags
 import sys
 
 from clozetag.annotate.settings import AnnotateSettings
+from clozetag.cli.annotate import annotate_and_report
 from clozetag.cli.exits import run_command
 from clozetag.cli.jobs import job_settings
-from clozetag.cli.nights import annotate_and_report
 
 
 def main() -> int:

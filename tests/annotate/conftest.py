@@ -1,6 +1,6 @@
 import pytest
 
-from nights import rule_model
+from annotate_helpers import rule_model
 
 
 @pytest.fixture

@@ -7,15 +7,15 @@ import pickle
 import pyarrow as pa
 import pytest
 
-import nights
+import annotate_helpers
+from annotate_helpers import ids, rows, run_annotate, tables, write_jsonl
 from clozetag.annotate import actor
-from clozetag.annotate.batches import Tagged
+from clozetag.annotate.batches import TaggedBatch
 from clozetag.annotate.capacity import plan_capacity
 from clozetag.annotate.pool import RayPool
 from clozetag.annotate.settings import AnnotateSettings
 from clozetag.document import Document, Mention
 from clozetag.errors import ClozetagError, UsageError
-from nights import ids, night, rows, tables, write_jsonl
 
 
 @pytest.fixture
@@ -23,14 +23,14 @@ def pool(ray_cluster):
     """Makes pools whose actors tag with `load`. Workers cannot import the tests, so it travels by value."""
     import ray.cloudpickle
 
-    ray.cloudpickle.register_pickle_by_value(nights)
-    return lambda load=nights.load_rules: functools.partial(RayPool, load=load)
+    ray.cloudpickle.register_pickle_by_value(annotate_helpers)
+    return lambda load=annotate_helpers.load_rules: functools.partial(RayPool, load=load)
 
 
 def test_poison_is_rejected_and_its_batch_mates_are_tagged(corpus, out, model, pool):
     texts = {"a": "Ana waved.", "crash": "CRASH now", "b": "Bo nodded.", "raise": "RAISE secret", "c": "Cy."}
     write_jsonl(corpus / "day.jsonl", texts)
-    summary = night(corpus, out, model, pool(), actors=1)
+    summary = run_annotate(corpus, out, model, pool(), actors=1)
     assert ids(out) == ["a", "b", "c"]
     assert (summary.documents.tagged, summary.documents.rejected, summary.exit_status) == (3, 2, 3)
     crashed, raised = sorted(rows(out, "rejects"), key=lambda row: row["position"])
@@ -41,7 +41,7 @@ def test_poison_is_rejected_and_its_batch_mates_are_tagged(corpus, out, model, p
 
 def test_a_document_that_hangs_is_rejected(corpus, out, model, pool):
     write_jsonl(corpus / "day.jsonl", {"a": "Ana waved.", "hang": "HANG on", "b": "Bo nodded."})
-    night(corpus, out, model, pool(), actors=1, hang_seconds=0.5)
+    run_annotate(corpus, out, model, pool(), actors=1, hang_seconds=0.5)
     assert (ids(out), ids(out, "rejects")) == (["a", "b"], ["hang"])
 
 
@@ -71,7 +71,7 @@ def test_one_file_is_shared_between_actors_that_each_load_once(corpus, out, mode
     write_jsonl(
         corpus / "one.jsonl", {str(n): f"Some twenty words or so, number {n}. " * 5 for n in range(600)}
     )
-    summary = night(corpus, out, model, pool(load), actors=actors)
+    summary = run_annotate(corpus, out, model, pool(load), actors=actors)
     assert len(rows(out, "entities")) == summary.documents.tagged == 600
     assert len({row["type"] for row in rows(out, "entities")}) == len(os.listdir(loads)) == actors
     assert summary.actor_peak_memory > 10**7 and 0 < summary.startup_seconds < summary.seconds
@@ -87,12 +87,12 @@ def test_a_stream_that_breaks_is_replaced(corpus, out, model, pool, tmp_path):
             result = super().take()
             if result and not self.broken:
                 self.broken = True
-                ray.kill(self._stream._feed)
+                ray.kill(self._runner._coordinator)
             return result
 
     write_jsonl(corpus / "one.jsonl", {str(n): f"Dee counted to {n} and rested. " * 9 for n in range(500)})
-    night(corpus, out, model, functools.partial(Sabotaged, load=nights.load_rules))
-    night(corpus, tmp_path / "fresh", model)
+    run_annotate(corpus, out, model, functools.partial(Sabotaged, load=annotate_helpers.load_rules))
+    run_annotate(corpus, tmp_path / "fresh", model)
     assert tables(out) == tables(tmp_path / "fresh")
 
 
@@ -102,9 +102,9 @@ def test_a_model_that_cannot_load_fails_the_run_and_rejects_nothing(corpus, out,
 
     write_jsonl(corpus / "day.jsonl", {"a": "Ana waved."})
     with pytest.raises(ClozetagError, match=r"cannot load the model.*no module named torch"):
-        night(corpus, out, model, pool(load))
+        run_annotate(corpus, out, model, pool(load))
     assert rows(out, "rejects") == []
-    assert night(corpus, out, model).documents.tagged == 1
+    assert run_annotate(corpus, out, model).documents.tagged == 1
 
 
 def test_asking_for_a_gpu_that_is_not_there_is_refused(corpus, out, model, pool):
@@ -114,11 +114,11 @@ def test_asking_for_a_gpu_that_is_not_there_is_refused(corpus, out, model, pool)
         pytest.skip("This machine has one.")
     write_jsonl(corpus / "day.jsonl", {"a": "Ana waved."})
     with pytest.raises(UsageError, match="no GPU"):
-        night(corpus, out, model, pool(), device="cuda")
+        run_annotate(corpus, out, model, pool(), device="cuda")
 
 
 def test_an_actors_rows_are_copied_once_on_their_way_out():
-    tagged = Tagged(1, pa.table({"sentence": ["Ana waved. " * 50] * 10_000}))
+    tagged = TaggedBatch(1, pa.table({"sentence": ["Ana waved. " * 50] * 10_000}))
     before = pa.total_allocated_bytes()
     block = actor._block(tagged)
     assert pa.total_allocated_bytes() - before < tagged.rows.nbytes / 100

@@ -6,10 +6,20 @@ import random
 
 import pytest
 
-from clozetag.annotate import flow, plan
+from annotate_helpers import (
+    TABLES,
+    Crash,
+    InlinePool,
+    crashing,
+    rows,
+    rule_model,
+    run_annotate,
+    tables,
+    write_jsonl,
+)
+from clozetag.annotate import plan, scheduler
 from clozetag.tables import journal
 from clozetag.tables.verify import verify
-from nights import TABLES, Crash, InlinePool, crashing, night, rows, rule_model, tables, write_jsonl
 
 NAMES = ["Ana", "Bo", "Lima", "Oslo", "Zoë"]
 VERBS = ["waved", "left", "visited", "sang"]
@@ -21,10 +31,10 @@ NOTES = ["x.txt", "y.txt", "dt=2026-01-05/z.txt"]
 def _small_sizes(monkeypatch):
     """Several parts, batches and journal files, from a few documents."""
     monkeypatch.setattr(plan, "PART_SOURCES", 2)
-    monkeypatch.setattr(plan, "OPEN_SHARE", 1)
-    monkeypatch.setattr(flow, "SMALLEST_BATCH", 100)
-    monkeypatch.setattr(flow, "USUAL_BATCH", 100)
-    monkeypatch.setattr(journal, "MOST_BYTES", 1)
+    monkeypatch.setattr(plan, "TOP_UP_FRACTION", 1)
+    monkeypatch.setattr(scheduler, "MIN_BATCH_CHARS", 100)
+    monkeypatch.setattr(scheduler, "DEFAULT_BATCH_CHARS", 100)
+    monkeypatch.setattr(journal, "MAX_BUFFER_BYTES", 1)
 
 
 class World:
@@ -174,7 +184,7 @@ def live_through(seed, folder, output, nights):
         options |= {"prune": True, "force": True} if world.random.random() < 0.2 else {}
         crash_at = world.random.randrange(90) if world.random.random() < 0.5 else None
         with contextlib.suppress(Crash), crashing(crash_at) as crash:
-            summary = night(world.corpus, output, **world.settings, **options)
+            summary = run_annotate(world.corpus, output, **world.settings, **options)
         before, known = known, stored_keys(output)
         pruning |= "prune" in options
         bare |= not world.settings["store_text"]  # Such documents are tagged again for their sentences.
@@ -184,12 +194,12 @@ def live_through(seed, folder, output, nights):
         pruning &= crash.happened  # A prune that crashed after its commit is finished by a later run.
 
     world.mend()  # Else --prune spares what a broken row might be.
-    night(world.corpus, output, **world.settings, prune=True, force=True)
-    night(world.corpus, folder / "fresh", **world.settings)
+    run_annotate(world.corpus, output, **world.settings, prune=True, force=True)
+    run_annotate(world.corpus, folder / "fresh", **world.settings)
     assert tables(output) == tables(folder / "fresh")
     verdict = verify(str(output))
     assert (verdict.problems, verdict.notes, verdict.documents_not_compared) == ([], [], 0)
-    assert night(world.corpus, output, **world.settings).sources.read == 0
+    assert run_annotate(world.corpus, output, **world.settings).sources.read == 0
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -208,14 +218,14 @@ def test_a_file_that_comes_back_for_a_killed_run_and_goes_again_is_pruned(corpus
             raise Crash
 
     write_jsonl(corpus / "a.jsonl", {"a": "Ana waved."})
-    night(corpus, out, model)
+    run_annotate(corpus, out, model)
     (corpus / "a.jsonl").unlink()
-    night(write_jsonl(corpus / "b.jsonl", {"b": "Bo waved."}).parent, out)
+    run_annotate(write_jsonl(corpus / "b.jsonl", {"b": "Bo waved."}).parent, out)
     write_jsonl(corpus / "a.jsonl", {"a": "Ana is back."})
     with pytest.raises(Crash):
-        night(corpus, out, pool=Killed())
+        run_annotate(corpus, out, pool=Killed())
     (corpus / "a.jsonl").unlink()
-    summary = night(corpus, out, prune=True, force=True)
+    summary = run_annotate(corpus, out, prune=True, force=True)
     assert (summary.documents.removed, summary.exit_status) == (1, 0)
 
 
@@ -225,20 +235,20 @@ def test_a_crash_at_every_write_of_one_night(tmp_path):
     corpus, first, out = tmp_path / "corpus", tmp_path / "first", tmp_path / "out"
     model = rule_model(tmp_path)
     write_jsonl(corpus / "a.jsonl", {"kept": "Ana waved.", "edited": "Bo left.", "deleted": "Cy sang."})
-    night(corpus, first, model)
+    run_annotate(corpus, first, model)
     write_jsonl(
         corpus / "a.jsonl", {"kept": "Ana waved.", "edited": "Bo visited Oslo.", "added": "Di rested."}
     )
-    night(corpus, tmp_path / "fresh", model)
+    run_annotate(corpus, tmp_path / "fresh", model)
     for crash_at in range(1000):
         shutil.rmtree(out, ignore_errors=True)
         shutil.copytree(first, out)
         with contextlib.suppress(Crash), crashing(crash_at) as crash:
-            night(corpus, out, prune=True, force=True)
+            run_annotate(corpus, out, prune=True, force=True)
         if not crash.happened:
             break
         assert {"kept", "edited"} <= {doc_id for _, doc_id in stored_keys(out)}
-        night(corpus, out, prune=True, force=True)
+        run_annotate(corpus, out, prune=True, force=True)
         assert tables(out) == tables(tmp_path / "fresh")
         assert {path.parent.name for path in out.rglob("*.parquet")} == set(TABLES)
         assert not [*out.glob("_clozetag/staged/*"), *out.glob("_clozetag/journal/*")]

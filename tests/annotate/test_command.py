@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pytest
 
+from annotate_helpers import rows, run_annotate, write_jsonl
 from clozetag import Tagger
 from clozetag.annotate.settings import AnnotateSettings
 from clozetag.cli.display.nights import print_summary
 from clozetag.cli.main import main
 from clozetag.settings import load_settings
-from nights import night, rows, write_jsonl
 
 ROOT = Path(__file__).parents[2]
 JOB = ROOT / "jobs" / "annotate_corpus.py"
@@ -77,7 +77,7 @@ def test_the_job_tags_as_the_tagger_does_and_an_idle_night_loads_nothing(corpus,
 
 def test_a_first_dry_run_times_the_model(corpus, out, tiny_model):
     write_jsonl(corpus / "a.jsonl", TEXTS)
-    summary = night(corpus, out, tiny_model, dry_run=True)
+    summary = run_annotate(corpus, out, tiny_model, dry_run=True)
     assert (summary.documents.tagged, summary.words, out.exists()) == (3, 20, False)
     assert summary.estimated_seconds > 0
 
@@ -91,7 +91,7 @@ def test_the_summary_names_what_a_user_would_miss(corpus, out, model, capsys):
     write_jsonl(corpus / "\x1b[2J[red].jsonl", ["{"])
     (corpus / "b.jsonl").write_bytes('{"text": "Ana waved."}\n{"text": "café"}\n'.encode("cp1252"))
     (corpus / "scan.pdf").touch()
-    print_summary(night([corpus, corpus / "absent"], out, model))
+    print_summary(run_annotate([corpus, corpus / "absent"], out, model))
     printed = "".join(capsys.readouterr())
     for expected in ("No mention of: unicorn", "1 .pdf", "encoding=cp1252", "absent does not exist", "[red]"):
         assert expected in printed
@@ -109,7 +109,7 @@ def test_status_forget_and_verify(corpus, out, model, as_json, monkeypatch, caps
         return caught.value.code, printed
 
     write_jsonl(corpus / "a.jsonl", {"a": "Ana waved.", "b": "Bo waved."})
-    run_id = night(corpus, out, model).run_id
+    run_id = run_annotate(corpus, out, model).run_id
     assert run_id in run("status", out)[1]
     assert (run("forget", out, "a")[0], len(rows(out, "events"))) == (0, 1)
     assert run("verify", out)[0] == 0

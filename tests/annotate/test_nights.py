@@ -12,10 +12,20 @@ import pandas
 import pyarrow.dataset
 import pytest
 
-from clozetag.annotate import flow, plan, sources
+from annotate_helpers import (
+    TABLES,
+    Crash,
+    InlinePool,
+    everything,
+    ids,
+    rows,
+    run_annotate,
+    tables,
+    write_jsonl,
+)
+from clozetag.annotate import plan, prefetch, scheduler
 from clozetag.errors import ClozetagError, UsageError
 from clozetag.tables import journal, schemas
-from nights import TABLES, Crash, InlinePool, everything, ids, night, rows, tables, write_jsonl
 
 TEN = {str(n): f"Ana counted {n}." for n in range(10)}
 
@@ -23,7 +33,7 @@ TEN = {str(n): f"Ana counted {n}." for n in range(10)}
 def test_rows_hold_what_the_design_says(corpus, out, model):
     text = "Nothing here.  😀 Zoë visited Lima."
     source = write_jsonl(corpus / "dt=2026-03-01" / "a.jsonl", ["", {"id": "007", "text": text, "by": "Bo"}])
-    summary = night(corpus, out, model, keep_fields="by")
+    summary = run_annotate(corpus, out, model, keep_fields="by")
     [document], [event] = rows(out, "documents"), rows(out, "events")
     key = {"doc_id": "007", "source": str(source), "date": datetime.date(2026, 3, 1), "model_id": "first"}
     key["text_hash"] = document["text_hash"]
@@ -50,7 +60,7 @@ def test_rows_hold_what_the_design_says(corpus, out, model):
 
 def test_every_reader_opens_every_table_even_with_no_rows(corpus, out, model):
     write_jsonl(corpus / "a.jsonl", {"a": "nothing to find"})
-    night(corpus, out, model)
+    run_annotate(corpus, out, model)
     for table, count in zip(TABLES, (1, 0, 0, 0), strict=True):
         assert len(duckdb.sql(f"FROM '{out}/{table}/*.parquet'").fetchall()) == count
         assert len(pandas.read_parquet(out / table)) == count
@@ -60,15 +70,15 @@ def test_every_reader_opens_every_table_even_with_no_rows(corpus, out, model):
 def test_an_unchanged_source_is_not_read_nor_an_unchanged_document_tagged(corpus, out, model, monkeypatch):
     write_jsonl(corpus / "a.jsonl", TEN)
     write_jsonl(corpus / "b.jsonl", TEN)
-    first = night(corpus, out, model)
-    read, real = [], sources._read
+    first = run_annotate(corpus, out, model)
+    read, real = [], prefetch._read
     monkeypatch.setattr(
-        sources, "_read", lambda source, *rest: read.append(source.name) or real(source, *rest)
+        prefetch, "_read", lambda source, *rest: read.append(source.name) or real(source, *rest)
     )
-    assert (night(corpus, out).documents.unchanged, read) == (20, [])
+    assert (run_annotate(corpus, out).documents.unchanged, read) == (20, [])
 
     write_jsonl(corpus / "b.jsonl", {"new": "Bo arrived."} | TEN | {"3": "Cy edited this."})
-    summary = night(corpus, out, pool=(pool := InlinePool()))
+    summary = run_annotate(corpus, out, pool=(pool := InlinePool()))
     assert sorted(pool.texts) == ["Bo arrived.", "Cy edited this."]
     assert set(read) == {str(corpus / "b.jsonl")}
     assert (summary.documents.tagged, summary.documents.unchanged) == (2, 19)
@@ -77,20 +87,20 @@ def test_an_unchanged_source_is_not_read_nor_an_unchanged_document_tagged(corpus
 
 def test_changed_reading_settings_read_again_and_tag_nothing(corpus, out, model):
     write_jsonl(corpus / "a.jsonl", [{"id": "a", "text": "Ana waved.", "day": "2026-02-03"}])
-    night(corpus, out, model)
-    assert night(corpus, out, date_field="day").documents.tagged == 0
+    run_annotate(corpus, out, model)
+    assert run_annotate(corpus, out, date_field="day").documents.tagged == 0
     assert {row["date"] for table in TABLES for row in rows(out, table)} == {datetime.date(2026, 2, 3)}
 
 
 def test_a_new_model_tags_the_news_first_and_the_archive_within_the_limit(corpus, out, model, new_model):
     write_jsonl(corpus / "a.jsonl", TEN)
-    night(corpus, out, model)
+    run_annotate(corpus, out, model)
     write_jsonl(corpus / "z.jsonl", {"news": "Bo arrived."})
-    summary = night(corpus, out, new_model, pool := InlinePool(), retag_limit=4)
+    summary = run_annotate(corpus, out, new_model, pool := InlinePool(), retag_limit=4)
     assert pool.texts[0] == "Bo arrived."
     assert (summary.documents.tagged, summary.retagged, summary.sources.outdated) == (5, 4, 1)
     assert ids(out, "events", model_id="the-second") == ["0", "1", "2", "3", "news"]
-    assert [night(corpus, out, retag_limit=4).documents.tagged for _ in range(3)] == [4, 2, 0]
+    assert [run_annotate(corpus, out, retag_limit=4).documents.tagged for _ in range(3)] == [4, 2, 0]
     assert ids(out, model_id="first") == []
 
 
@@ -98,39 +108,39 @@ def test_parts_are_few_and_only_the_changed_one_is_rewritten(corpus, out, model,
     monkeypatch.setattr(plan, "PART_SOURCES", 16)
     for n in range(20):
         write_jsonl(corpus / f"{n:02}.jsonl", {"a": "Ana waved."})
-    night(corpus, out, model)
+    run_annotate(corpus, out, model)
     before = {path: path.stat().st_ino for path in out.glob("*/*.parquet")}
     for n in range(20, 22):
         write_jsonl(corpus / f"{n:02}.jsonl", {"a": "Ana waved."})
-        night(corpus, out)
+        run_annotate(corpus, out)
     assert before == {path: path.stat().st_ino for path in before}
     assert len(list(out.glob("events/*"))) == 3
 
 
 def test_a_moved_corpus_keeps_its_tags_under_a_named_root(corpus, out, model, tmp_path):
     write_jsonl(corpus / "a.jsonl", TEN)
-    night(corpus, out, model, roots={"news": str(corpus)})
+    run_annotate(corpus, out, model, roots={"news": str(corpus)})
     moved = shutil.move(corpus, tmp_path / "moved")
-    assert night(moved, out, roots={"news": str(moved)}).documents.tagged == 0
+    assert run_annotate(moved, out, roots={"news": str(moved)}).documents.tagged == 0
     assert len(ids(out, source="news/a.jsonl", in_source=True)) == 10
 
 
 def test_documents_that_leave_stay_until_pruned(corpus, out, model):
     write_jsonl(corpus / "a.jsonl", TEN)
     write_jsonl(corpus / "b.jsonl", {"b": "Bo waved."} | {f"b{n}": "" for n in range(10)})
-    night(corpus, out, model)
+    run_annotate(corpus, out, model)
     write_jsonl(corpus / "a.jsonl", dict(list(TEN.items())[1:]))
-    assert night(corpus, out).departed == 1
+    assert run_annotate(corpus, out).departed == 1
     assert ids(out, in_source=False) == ["0"] and "0" in ids(out, "events")
-    assert night(corpus / "b.jsonl", out, prune=True).documents.removed == 0
-    assert night(corpus, out, prune=True).documents.removed == 1
+    assert run_annotate(corpus / "b.jsonl", out, prune=True).documents.removed == 0
+    assert run_annotate(corpus, out, prune=True).documents.removed == 1
     assert "0" not in ids(out) + ids(out, "events")
 
     (corpus / "b.jsonl").rename(corpus / ".away")
-    refused = night(corpus, out, prune=True)
+    refused = run_annotate(corpus, out, prune=True)
     assert (refused.exit_status, refused.documents.removed) == (2, 0) and "--force" in refused.failures[0]
     (corpus / ".away").rename(corpus / "b.jsonl")
-    assert (night(corpus, out).documents.tagged, ids(out, in_source=False)) == (0, [])
+    assert (run_annotate(corpus, out).documents.tagged, ids(out, in_source=False)) == (0, [])
 
 
 @pytest.mark.parametrize("mishap", ["cut short", "emptied", "garbled", "folder emptied", "folder missing"])
@@ -141,7 +151,7 @@ def test_a_mishap_removes_nothing_and_is_tried_again(corpus, out, model, mishap,
     file, other = corpus / "a.jsonl.gz", write_jsonl(tmp_path / "other.jsonl", TEN)
     corpus.mkdir()
     file.write_bytes(gzip.compress(lines))
-    night([corpus, other], out, model)
+    run_annotate([corpus, other], out, model)
     before = tables(out)
     if mishap.startswith("folder"):
         file.unlink() if mishap == "folder emptied" else shutil.rmtree(corpus)
@@ -149,35 +159,39 @@ def test_a_mishap_removes_nothing_and_is_tried_again(corpus, out, model, mishap,
         contents = {"cut short": file.read_bytes()[:7000], "emptied": gzip.compress(b"")}
         file.write_bytes(contents.get(mishap, gzip.compress(b"<html>\n")))
     for _ in range(2):
-        assert night([corpus, other], out, prune=True, force=True).exit_status == 3
+        assert run_annotate([corpus, other], out, prune=True, force=True).exit_status == 3
         assert tables(out)["documents"] == before["documents"]
     corpus.mkdir(exist_ok=True)
     file.write_bytes(gzip.compress(lines))
-    assert night([corpus, other], out).documents.tagged == 0
+    assert run_annotate([corpus, other], out).documents.tagged == 0
     assert tables(out) == before
 
 
 def test_repeated_ids_and_rejects(corpus, out, model):
     same, old, new = ({"id": i, "text": t} for i, t in [("a", "Ana."), ("g", "Old one."), ("g", "New one.")])
     write_jsonl(corpus / "a.jsonl", [same, old, "{oops", same, "", new])
-    summary = night(corpus, out, model, pool := InlinePool())
+    summary = run_annotate(corpus, out, model, pool := InlinePool())
     assert sorted(pool.texts) == ["Ana.", "New one."]
     assert [(row["position"], row["excerpt"]) for row in rows(out, "rejects")] == [
         (2, "Old one."),
         (3, "{oops"),
     ]
     assert "superseded by the row at position 6" in rows(out, "rejects")[0]["reason"]
-    assert (summary.exit_status, night(corpus, out).exit_status) == (3, 3)
-    assert [night(corpus, out, fail_on=limit).exit_status for limit in (0.49, 0.5, "never")] == [3, 0, 0]
+    assert (summary.exit_status, run_annotate(corpus, out).exit_status) == (3, 3)
+    assert [run_annotate(corpus, out, fail_on=limit).exit_status for limit in (0.49, 0.5, "never")] == [
+        3,
+        0,
+        0,
+    ]
     write_jsonl(corpus / "a.jsonl", [same, new])
-    assert (night(corpus, out).exit_status, rows(out, "rejects")) == (0, [])
+    assert (run_annotate(corpus, out).exit_status, rows(out, "rejects")) == (0, [])
 
 
 def test_poison_is_not_tried_every_night_but_is_with_a_new_model(corpus, out, model, new_model):
     write_jsonl(corpus / "a.jsonl", {"bad": "CRASH"})
-    night(corpus, out, model)
-    assert (night(corpus, out).sources.read, ids(out, "rejects")) == (0, ["bad"])
-    night(corpus, out, new_model, pool := InlinePool())
+    run_annotate(corpus, out, model)
+    assert (run_annotate(corpus, out).sources.read, ids(out, "rejects")) == (0, ["bad"])
+    run_annotate(corpus, out, new_model, pool := InlinePool())
     assert pool.texts == ["CRASH"]
 
 
@@ -187,8 +201,8 @@ def test_a_source_that_changes_during_the_run_is_finished_by_the_next(corpus, ou
             write_jsonl(corpus / "a.jsonl", TEN | {"4": "Bo rewrote it."})
 
     write_jsonl(corpus / "a.jsonl", TEN)
-    assert night(corpus, out, model, Meddling()).documents.tagged == 9
-    assert night(corpus, out).documents.tagged == 1
+    assert run_annotate(corpus, out, model, Meddling()).documents.tagged == 9
+    assert run_annotate(corpus, out).documents.tagged == 1
     assert [row["text"] for row in rows(out, "entities") if row["doc_id"] == "4"] == ["Bo"]
 
 
@@ -203,31 +217,31 @@ def test_tagging_is_not_repeated_after_a_stop(corpus, out, model, how, monkeypat
                 raise Crash
             return super().take()
 
-    monkeypatch.setattr(flow, "SMALLEST_BATCH", 1)
-    monkeypatch.setattr(flow, "USUAL_BATCH", 1)
-    monkeypatch.setattr(journal, "LONGEST_PAUSE", 0 if how == "kill" else 60)
+    monkeypatch.setattr(scheduler, "MIN_BATCH_CHARS", 1)
+    monkeypatch.setattr(scheduler, "DEFAULT_BATCH_CHARS", 1)
+    monkeypatch.setattr(journal, "MAX_FLUSH_SECONDS", 0 if how == "kill" else 60)
     write_jsonl(corpus / "a.jsonl", TEN)
     with pytest.raises(Crash) if how == "kill" else pytest.raises(ClozetagError, match="SIGTERM"):
-        night(corpus, out, model, Stopping())
+        run_annotate(corpus, out, model, Stopping())
     monkeypatch.undo()
     assert not list(out.glob("_runs/*"))
-    summary = night(corpus, out)
+    summary = run_annotate(corpus, out)
     assert (summary.documents.tagged, summary.resumed, len(summary.completes)) == (4, 6, 1)
-    night(corpus, tmp_path / "fresh", model)
+    run_annotate(corpus, tmp_path / "fresh", model)
     assert tables(out) == tables(tmp_path / "fresh")
 
 
 def test_store_text_false_is_remembered_and_covers_the_whole_folder(corpus, out, model):
     write_jsonl(corpus / "a.jsonl", [{"id": 1, "text": "Ana waved at a quokka."}, "{quokka"])
     write_jsonl(corpus / "b.jsonl", {"b": "Bo waved."})
-    night(corpus, out, model)
+    run_annotate(corpus, out, model)
     full = tables(out)
-    assert night(corpus / "b.jsonl", out, store_text=False).documents.tagged == 0
+    assert run_annotate(corpus / "b.jsonl", out, store_text=False).documents.tagged == 0
     write_jsonl(corpus / "c.jsonl", {"c": "Cy fed a quokka."})
-    night(corpus, out)
+    run_annotate(corpus, out)
     assert "quokka" not in everything(out) and len(ids(out, "entities")) == 3
     (corpus / "c.jsonl").unlink()
-    night(corpus, out, store_text=True, prune=True, force=True)
+    run_annotate(corpus, out, store_text=True, prune=True, force=True)
     assert tables(out) == full
 
 
@@ -235,16 +249,16 @@ def test_a_dry_run_foretells_the_run_and_writes_nothing(corpus, out, model, new_
     write_jsonl(corpus / "a.jsonl", {str(n): "Ana counted. " * 9 for n in range(30)})
     write_jsonl(corpus / "b.jsonl", TEN)
     write_jsonl(corpus / "c.jsonl", TEN)
-    night(corpus / "a.jsonl", out, new_model)  # Its rate is the one to go by.
-    night(corpus, out, model)
+    run_annotate(corpus / "a.jsonl", out, new_model)  # Its rate is the one to go by.
+    run_annotate(corpus, out, model)
     write_jsonl(
         corpus / "b.jsonl", [{"id": "1", "text": "Bo edited."}, {"id": "2", "text": TEN["2"]}, {"id": "x"}]
     )
     (corpus / "c.jsonl").unlink()
     before, options = everything(out), {"prune": True, "force": True, "retag_limit": 7}
-    foretold = night(corpus, out, new_model, dry_run=True, **options)
+    foretold = run_annotate(corpus, out, new_model, dry_run=True, **options)
     assert everything(out) == before and foretold.estimated_seconds is not None
-    done = night(corpus, out, new_model, **options)
+    done = run_annotate(corpus, out, new_model, **options)
     assert (foretold.documents, foretold.words, foretold.moved) == (done.documents, done.words, 1)
     assert done.documents.model_dump() == {"tagged": 8, "unchanged": 24, "removed": 17, "rejected": 1}
 
@@ -252,19 +266,19 @@ def test_a_dry_run_foretells_the_run_and_writes_nothing(corpus, out, model, new_
 def test_a_wrong_field_fails_at_once_but_one_stray_file_does_not(corpus, out, model):
     write_jsonl(corpus / "b.jsonl", [{"body": "Ana waved."}])
     with pytest.raises(UsageError, match="body"):
-        night(corpus, out, model)
+        run_annotate(corpus, out, model)
     assert not out.exists()
     write_jsonl(corpus / "a-manifest.jsonl", [{"files": 1}])
-    summary = night(corpus, out, model, text_field="body")
+    summary = run_annotate(corpus, out, model, text_field="body")
     assert (summary.documents.tagged, summary.exit_status) == (1, 3)
     assert "files" in rows(out, "rejects")[0]["reason"]
 
 
 def test_an_output_within_the_input_is_not_read(corpus, model):
     write_jsonl(corpus / "a.jsonl", TEN)
-    assert [night(corpus, corpus / "out", model).sources.listed for _ in range(2)] == [1, 1]
+    assert [run_annotate(corpus, corpus / "out", model).sources.listed for _ in range(2)] == [1, 1]
     with pytest.raises(UsageError, match="lies in the output"):
-        night(corpus / "out" / "events", corpus / "out")
+        run_annotate(corpus / "out" / "events", corpus / "out")
 
 
 def test_rays_temporary_folder_is_refused(corpus, out, model, tmp_path):
@@ -272,7 +286,7 @@ def test_rays_temporary_folder_is_refused(corpus, out, model, tmp_path):
     write_jsonl(corpus / "a.jsonl", TEN)
     for places in [(corpus, doomed / "out"), (write_jsonl(doomed / "a.jsonl", TEN), out)]:
         with pytest.raises(UsageError, match="absolute path"):
-            night(*places, model)
+            run_annotate(*places, model)
 
 
 def test_small_files_on_s3(out, model, s3, s3_client):
@@ -280,7 +294,7 @@ def test_small_files_on_s3(out, model, s3, s3_client):
         s3_client.put_object(
             Bucket=s3.removeprefix("s3://"), Key=f"in/{n}.txt", Body=f"Ana{n} waved.".encode()
         )
-    assert [night(f"{s3}/in", f"{s3}/out", model).documents.tagged for _ in range(2)] == [30, 0]
+    assert [run_annotate(f"{s3}/in", f"{s3}/out", model).documents.tagged for _ in range(2)] == [30, 0]
     names = {row["doc_id"]: row["text"] for row in rows(f"{s3}/out", "entities")}
     assert names == {f"{s3}/in/{n}.txt": f"Ana{n}" for n in range(30)}
 
@@ -292,18 +306,18 @@ def test_chunks_of_any_size_give_the_same_tables(corpus, out, model, monkeypatch
     with monkeypatch.context() as patch:
         patch.setattr(scan, "CHUNK_ROWS", 7)
         patch.setattr(schemas, "GROUP_ROWS", 3)
-        night(corpus, out, model)
+        run_annotate(corpus, out, model)
         write_jsonl(corpus / "a.jsonl", {str(n): f"Ana{n} waved." * (n % 4) for n in range(70, 20, -1)})
-        night(corpus, out, prune=True, force=True)
-    night(corpus, tmp_path / "fresh", model)
+        run_annotate(corpus, out, prune=True, force=True)
+    run_annotate(corpus, tmp_path / "fresh", model)
     assert tables(out) == tables(tmp_path / "fresh")
 
 
 def test_text_with_no_full_stops_is_stored_in_linear_space(corpus, out, model, monkeypatch):
-    monkeypatch.setattr("clozetag.annotate.rows.MOST_STORED_CHARS", 2_000_000)
+    monkeypatch.setattr("clozetag.annotate.rows.MAX_STORED_CHARS", 2_000_000)
     text = "So. " + "Anastasia waved and " * 1000
     write_jsonl(corpus / "a.jsonl", {"long": text, "too long": text * 3})
-    night(corpus, out, model)
+    run_annotate(corpus, out, model)
     assert (ids(out), ids(out, "rejects")) == (["long"], ["too long"])
     for row in rows(out, "entities"):
         sentence, start = row["sentence"], row["sentence_start"]

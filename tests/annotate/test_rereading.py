@@ -6,24 +6,24 @@ import os
 
 import pytest
 
-from clozetag.annotate import flow
+from annotate_helpers import Crash, InlinePool, ids, rows, run_annotate, tables, write_jsonl
+from clozetag.annotate import scheduler
 from clozetag.corpus import file_info
 from clozetag.errors import UsageError
 from clozetag.tables import journal
-from clozetag.tables.forgetting import forget
+from clozetag.tables.forget import forget
 from clozetag.tables.verify import verify
-from nights import Crash, InlinePool, ids, night, rows, tables, write_jsonl
 
 ROWS = [{"id": n, "n": 3 - n, "url": f"u{n}", "text": f"Ana{n} counted."} for n in range(4)]
 
 
 def test_reading_settings_are_remembered(corpus, out, model):
     write_jsonl(corpus / "a.dat", ROWS[:3])
-    night(corpus, out, model, id_field="url", format="jsonl", roots={"news": str(corpus)})
+    run_annotate(corpus, out, model, id_field="url", format="jsonl", roots={"news": str(corpus)})
     forget(str(out), ["u1"])
-    assert night(corpus, out).sources.read == 0
+    assert run_annotate(corpus, out).sources.read == 0
     write_jsonl(corpus / "b.dat", ROWS[3:])
-    night(corpus / "b.dat", out)
+    run_annotate(corpus / "b.dat", out)
     found = [(row["source"], row["doc_id"]) for row in rows(out, "documents")]
     assert found == [("news/a.dat", "u0"), ("news/a.dat", "u2"), ("news/b.dat", "u3")]
 
@@ -31,17 +31,17 @@ def test_reading_settings_are_remembered(corpus, out, model):
 def test_each_feed_keeps_its_own_settings(corpus, out, model):
     write_jsonl(corpus / "wire" / "a.jsonl", [{"url": "u", "body": "Ana waved."}])
     write_jsonl(corpus / "blog" / "a.jsonl", {"b": "Bo waved."})
-    night(corpus / "wire", out, model, id_field="url", text_field="body")
-    night(corpus / "blog", out)
-    assert night(corpus, out).sources.read == 0
+    run_annotate(corpus / "wire", out, model, id_field="url", text_field="body")
+    run_annotate(corpus / "blog", out)
+    assert run_annotate(corpus, out).sources.read == 0
     write_jsonl(corpus / "wire" / "b.jsonl", [{"url": "v", "body": "Cy waved."}])
-    night(corpus / "wire", out)
+    run_annotate(corpus / "wire", out)
     assert ids(out) == ["b", "u", "v"]
     (corpus / "wire" / "b.jsonl").unlink()
     (corpus / "wire" / "a.jsonl").rename(corpus / "a.jsonl")
     write_jsonl(corpus / "wire" / "c.jsonl", {"c": "Di waved."})
     with pytest.raises(UsageError, match="as in earlier runs"):
-        night(corpus / "wire", out)
+        run_annotate(corpus / "wire", out)
 
 
 @pytest.mark.parametrize(
@@ -49,23 +49,23 @@ def test_each_feed_keeps_its_own_settings(corpus, out, model):
 )
 def test_a_new_id_field_neither_doubles_nor_brings_back(corpus, out, model, old, new, renamed, tmp_path):
     source = write_jsonl(corpus / "a.jsonl", ROWS)
-    night(corpus, out, model, id_field=old)
+    run_annotate(corpus, out, model, id_field=old)
     forget(str(out), [str(ROWS[0][old])])
     kept = ROWS[1:] if renamed else [*ROWS[1:3], ROWS[3] | {"text": "Bo edited."}]
     source.unlink()
     source = write_jsonl(
         corpus / ("b.jsonl" if renamed else "a.jsonl"), [*kept, ROWS[0] | {"text": "Quokka."}]
     )
-    assert night(corpus, out, id_field=new).documents.tagged == (not renamed)
+    assert run_annotate(corpus, out, id_field=new).documents.tagged == (not renamed)
     write_jsonl(source, kept)
-    night(corpus, tmp_path / "fresh", model, id_field=new)
+    run_annotate(corpus, tmp_path / "fresh", model, id_field=new)
     assert tables(out) == tables(tmp_path / "fresh")
 
 
 def test_a_new_text_field_does_not_double_rows_with_no_id(corpus, out, model):
     write_jsonl(corpus / "a.jsonl", [{"title": "Ana", "text": "Bo waved."}])
-    night(corpus, out, model)
-    night(corpus, out, text_field="title,text")
+    run_annotate(corpus, out, model)
+    run_annotate(corpus, out, text_field="title,text")
     assert (len(rows(out, "documents")), len(rows(out, "entities"))) == (1, 2)
 
 
@@ -80,38 +80,39 @@ def test_a_new_text_field_does_not_double_rows_with_no_id(corpus, out, model):
 )
 def test_prune_spares_a_document_whose_row_is_malformed(corpus, out, model, new_model, broken, left):
     write_jsonl(corpus / "a.jsonl", [*ROWS, "{always broken"])
-    night(corpus, out, model)
+    run_annotate(corpus, out, model)
     write_jsonl(corpus / "a.jsonl", [ROWS[0], broken, ROWS[3], "{always broken"])
-    foretold = night(corpus, out, prune=True, force=True, dry_run=True)
+    foretold = run_annotate(corpus, out, prune=True, force=True, dry_run=True)
     assert (
-        night(corpus, out, new_model, prune=True, force=True).documents.removed == foretold.documents.removed
+        run_annotate(corpus, out, new_model, prune=True, force=True).documents.removed
+        == foretold.documents.removed
     )
-    assert (night(corpus, out).sources.read, ids(out, "events")) == (0, list(left))
-    night(corpus, out, prune=True, force=True, reread=True)
+    assert (run_annotate(corpus, out).sources.read, ids(out, "events")) == (0, list(left))
+    run_annotate(corpus, out, prune=True, force=True, reread=True)
     assert (ids(out, "events"), verify(str(out)).problems) == (list(left), [])
     write_jsonl(corpus / "a.jsonl", [ROWS[0], ROWS[1], ROWS[3], "{always broken"])
-    summary = night(corpus, out, prune=True, force=True)
+    summary = run_annotate(corpus, out, prune=True, force=True)
     assert (summary.documents.tagged - summary.retagged, ids(out)) == (0, list("013"))
 
 
 def test_a_rewrite_with_the_same_size_and_time_is_noticed(corpus, out, model):
     source = write_jsonl(corpus / "a.jsonl", {"x": "Ana waved.", "y": "Bo waved."})
-    night(corpus, out, model)
+    run_annotate(corpus, out, model)
     before = source.stat()
     source.write_text(source.read_text().replace("Bo", "Cy"))
     os.utime(source, ns=(before.st_atime_ns, before.st_mtime_ns))
     [problem] = verify(str(out)).problems
     assert str(source) in problem and "1 ('y')" in problem
-    assert night(corpus, out).documents.tagged == 1
+    assert run_annotate(corpus, out).documents.tagged == 1
     assert verify(str(out)).problems == []
 
 
 def test_reread_finds_what_a_store_hides(corpus, out, model, monkeypatch):
     monkeypatch.setattr(file_info, "_local_info", lambda path, _: file_info.FileInfo(path, 1, "constant"))
     write_jsonl(corpus / "a.jsonl", {"x": "Ana waved.", "y": "Bo waved."})
-    night(corpus, out, model)
+    run_annotate(corpus, out, model)
     write_jsonl(corpus / "a.jsonl", {"x": "Ana waved.", "y": "Cy waved."})
-    assert [night(corpus, out, reread=on).documents.tagged for on in (False, True)] == [0, 1]
+    assert [run_annotate(corpus, out, reread=on).documents.tagged for on in (False, True)] == [0, 1]
 
 
 def test_a_reading_waits_until_a_write_would_change_the_version(monkeypatch):
@@ -125,15 +126,15 @@ def test_a_reading_waits_until_a_write_would_change_the_version(monkeypatch):
 def test_retag_covers_the_inputs_within_the_limit_and_follows_a_move(corpus, out, model):
     source = write_jsonl(corpus / "a.jsonl", ROWS)
     write_jsonl(corpus / "other.jsonl", {"other": "Bo waved."})
-    first = night(corpus, out, model)
-    assert night(source, out, retag=True, dry_run=True).retagged == 4
-    summary = night(source, out, retag=True, retag_limit=1)
+    first = run_annotate(corpus, out, model)
+    assert run_annotate(source, out, retag=True, dry_run=True).retagged == 4
+    summary = run_annotate(source, out, retag=True, retag_limit=1)
     assert (summary.retagged, summary.sources.outdated) == (1, 1)
-    assert night(source, out, retag=True, retag_limit=1).retagged == 1
+    assert run_annotate(source, out, retag=True, retag_limit=1).retagged == 1
     source.rename(corpus / "b.jsonl")
-    assert [night(corpus, out).retagged for _ in range(2)] == [2, 0]
+    assert [run_annotate(corpus, out).retagged for _ in range(2)] == [2, 0]
     assert ids(out, run_id=first.run_id) == ["other"]
-    assert night(corpus, out, retag=True).retagged == 5
+    assert run_annotate(corpus, out, retag=True).retagged == 5
 
 
 @pytest.mark.parametrize("again", [True, False])
@@ -144,18 +145,18 @@ def test_retag_survives_a_kill(corpus, out, model, again, monkeypatch):
                 raise Crash
             return super().take()
 
-    monkeypatch.setattr(flow, "SMALLEST_BATCH", 1)
-    monkeypatch.setattr(flow, "USUAL_BATCH", 1)
-    monkeypatch.setattr(journal, "LONGEST_PAUSE", 0)
+    monkeypatch.setattr(scheduler, "MIN_BATCH_CHARS", 1)
+    monkeypatch.setattr(scheduler, "DEFAULT_BATCH_CHARS", 1)
+    monkeypatch.setattr(journal, "MAX_FLUSH_SECONDS", 0)
     write_jsonl(corpus / "a.jsonl", ROWS)
-    first = night(corpus, out, model)
+    first = run_annotate(corpus, out, model)
     with pytest.raises(Crash):
-        night(corpus, out, pool=Killed(), retag=True)
-    summary = night(corpus, out, retag=again)
+        run_annotate(corpus, out, pool=Killed(), retag=True)
+    summary = run_annotate(corpus, out, retag=again)
     assert (summary.documents.tagged, summary.resumed, ids(out, run_id=first.run_id)) == (1, 3, [])
 
 
 def test_a_record_names_its_release(corpus, out, model):
-    run_id = night(write_jsonl(corpus / "a.jsonl", ROWS), out, model).run_id
+    run_id = run_annotate(write_jsonl(corpus / "a.jsonl", ROWS), out, model).run_id
     record = json.loads((out / "_runs" / f"{run_id}.json").read_text())
     assert record["release"] == importlib.metadata.version("clozetag")

@@ -2,7 +2,7 @@ import gzip
 import tracemalloc
 from types import SimpleNamespace
 
-from clozetag.annotate.sources import read_sources
+from clozetag.annotate.prefetch import read_sources
 from clozetag.corpus.listing import list_sources
 from clozetag.corpus.settings import ReadSettings
 
@@ -10,7 +10,7 @@ from clozetag.corpus.settings import ReadSettings
 def test_a_small_remote_file_that_expands_is_not_held_whole(tmp_path, monkeypatch):
     (tmp_path / "a.jsonl.gz").write_bytes(gzip.compress((b'{"text": "%s"}\n' % (b"x" * 300_000)) * 200))
     sources = list_sources([str(tmp_path)], ReadSettings()).sources
-    monkeypatch.setattr("clozetag.annotate.sources.storage", SimpleNamespace(scheme=lambda url: "s3"))
+    monkeypatch.setattr("clozetag.annotate.prefetch.storage", SimpleNamespace(scheme=lambda url: "s3"))
     tracemalloc.start()
     positions = [
         item.position for _, items in read_sources(sources, lambda _: ReadSettings()) for item in items

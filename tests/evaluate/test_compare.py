@@ -1,9 +1,9 @@
 import json
 
+from annotate_helpers import InlinePool, rule_model, run_annotate, write_jsonl
 from clozetag.annotate.run import annotate
 from clozetag.annotate.settings import AnnotateSettings
 from clozetag.services.tracking.store import TrackingStore
-from nights import InlinePool, night, rule_model, write_jsonl
 
 
 def test_two_models(clozetag, tiny_model, deaf_model, examples):
@@ -24,11 +24,11 @@ def test_two_models(clozetag, tiny_model, deaf_model, examples):
 def test_two_runs_however_they_are_named(clozetag, tmp_path):
     corpus, out = tmp_path / "corpus", tmp_path / "out"
     write_jsonl(corpus / "1.jsonl", {str(n): f"Ana walked {n} miles." for n in range(20)})
-    first = night(corpus, out, rule_model(tmp_path))
+    first = run_annotate(corpus, out, rule_model(tmp_path))
     assert "only one finished run" in clozetag("compare", out)[2]
     write_jsonl(corpus / "2.jsonl", {str(n): f"Bo has {n} hats." for n in range(30)})
     second = annotate(AnnotateSettings(input=corpus, output=out), open_pool=InlinePool())
-    night(corpus, out)
+    run_annotate(corpus, out)
 
     result = json.loads(clozetag("compare", out, "--json")[1])
     assert (result["a"]["documents"]["tagged"], result["b"]["documents"]["tagged"]) == (20, 30)

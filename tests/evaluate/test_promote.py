@@ -5,13 +5,13 @@ from unittest import mock
 
 import pytest
 
+from annotate_helpers import write_jsonl
 from clozetag.errors import ClozetagError
 from clozetag.evaluate.promote import missing_types
 from clozetag.model.manifest import Manifest, read_manifest
 from clozetag.model.references import resolve_model
 from clozetag.services.tracking.client import mlflow_client
 from clozetag.services.tracking.registry import RegisteredModel, Version
-from nights import write_jsonl
 
 
 def test_a_name_from_its_first_version_to_a_rollback(

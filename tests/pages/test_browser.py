@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from annotate_helpers import rule_model, run_annotate, tag_by_rule, write_jsonl
 from clozetag.pages.report import write_report
-from nights import night, rule_model, tag_by_rule, write_jsonl
 
 expect.set_options(timeout=30_000)
 
@@ -33,7 +33,7 @@ def report(tmp_path_factory):
     rows = [{"id": doc_id, "text": text, "day": "2026-02-17"} for doc_id, text in TEXTS.items()]
     for name, content in {"1": rows, "2": [{"id": "quiet", "text": "all is quiet."}, "{oops"]}.items():
         write_jsonl(parent / f"corpus/{name}.jsonl", content)
-        night(parent / "corpus", parent / "out", rule_model(parent), date_field="day")
+        run_annotate(parent / "corpus", parent / "out", rule_model(parent), date_field="day")
     return Path(write_report(str(parent / "out"), str(parent)).report).as_uri()
 
 

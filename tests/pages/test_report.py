@@ -7,36 +7,36 @@ from unittest import mock
 
 import pytest
 
+from annotate_helpers import InlinePool, rows, rule_model, run_annotate, write_jsonl
 from clozetag.annotate.run import annotate
 from clozetag.annotate.settings import AnnotateSettings
 from clozetag.cli.display.nights import print_summary
 from clozetag.errors import ClozetagError, UsageError
+from clozetag.pages.overview import read_overview
 from clozetag.pages.report import write_report
 from clozetag.services.tracking.runs import Run
 from clozetag.tables.folder import Folder
-from clozetag.tables.nights import RECENT_NIGHTS
-from clozetag.tables.overview import read_overview
-from clozetag.tables.store import Store
-from clozetag.tables.tables import open_tables
-from nights import InlinePool, night, rows, rule_model, write_jsonl
+from clozetag.tables.query import open_tables
+from clozetag.tables.run_history import HISTORY_RUNS
+from clozetag.tables.store import FileStore
 
 MARKUP = 'Quokka <script>document.title="x"</script> {{7*7}} \x1b[2J\u202e zapped </li>.'
 
 
-def two_nights(parent, out, **settings):
+def two_runs(parent, out, **settings):
     """In the second, nobody does anything."""
     corpus, model = parent / "corpus", rule_model(parent)
     walks = [{"id": f"wombat-{n}", "text": f"Ana walked {n} miles."} for n in range(20)]
     write_jsonl(corpus / "1.jsonl", [*walks, {"id": "markup", "text": MARKUP}, "{oops", "{    oops"])
-    night(corpus, out, model, **settings)
+    run_annotate(corpus, out, model, **settings)
     write_jsonl(corpus / "2.jsonl", {f"b{n}": f"Bo has {n} hats." for n in range(20)})
-    return night(corpus, out, model, **settings)
+    return run_annotate(corpus, out, model, **settings)
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     parent = tmp_path_factory.mktemp("report")
-    two_nights(parent, parent / "it's [out]")
+    two_runs(parent, parent / "it's [out]")
     return parent / "it's [out]"
 
 
@@ -53,7 +53,7 @@ def logged_night(parent, out):
 
 
 def test_the_figures_are_those_of_the_tables_and_agree_with_the_runs(folder):
-    with open_tables(Folder(Store(str(folder)))) as tables:
+    with open_tables(Folder(FileStore(str(folder)))) as tables:
         overview = read_overview(tables)
     assert (overview.documents, overview.rejects) == (41, 2)
     assert overview.commonest["entities", "name"][:3] == [("Ana", 20), ("Bo", 20), ("Quokka", 1)]
@@ -73,13 +73,13 @@ def test_the_page_flags_a_vanished_type_and_keeps_text_as_text(folder, tmp_path)
 
 
 def test_a_night_names_its_flags_and_absent_types_and_logs_no_text(tmp_path, capsys):
-    summary = two_nights(tmp_path, tmp_path / "out")
+    summary = two_runs(tmp_path, tmp_path / "out")
     print_summary(summary)
     out, err = capsys.readouterr()
     assert "No mention of: deed." in out and "No mention of: unicorn." in out and "deed vanished" in err
     assert summary.as_json()["by_type"]["events"] == {"deed": 0}
 
-    with mock.patch.object(Store, "open", side_effect=AssertionError("an idle night opened a table")):
+    with mock.patch.object(FileStore, "open", side_effect=AssertionError("an idle night opened a table")):
         _, texts = logged_night(tmp_path, tmp_path / "out")
     page = texts["report.html"]
     assert "deed vanished" in page and "nothing to tag" in page and "0.05 to 0.10: 20 mentions" in page
@@ -87,20 +87,20 @@ def test_a_night_names_its_flags_and_absent_types_and_logs_no_text(tmp_path, cap
 
 
 def test_neither_a_failing_report_nor_a_damaged_record_fails_a_night(tmp_path, capsys):
-    two_nights(tmp_path, tmp_path / "out")
+    two_runs(tmp_path, tmp_path / "out")
     min((tmp_path / "out/_runs").iterdir()).write_text("{")
-    with mock.patch("clozetag.annotate.logbook.night_page", side_effect=KeyError("secret")):
+    with mock.patch("clozetag.annotate.logbook.run_page", side_effect=KeyError("secret")):
         summary, texts = logged_night(tmp_path, tmp_path / "out")
     err = capsys.readouterr().err
     assert (summary.exit_status, texts) == (0, {}) and "no report" in err and "secret" not in err
 
 
 def test_folders_without_text_without_rows_and_of_the_first_release(tmp_path):
-    two_nights(tmp_path, tmp_path / "bare", store_text=False)
+    two_runs(tmp_path, tmp_path / "bare", store_text=False)
     page = page_of(tmp_path / "bare", tmp_path)
     assert "<mark>walked</mark>" in page and "stores no sentences" in page and "miles" not in page
 
-    night(write_jsonl(tmp_path / "quiet.jsonl", {"a": ""}), tmp_path / "empty", rule_model(tmp_path))
+    run_annotate(write_jsonl(tmp_path / "quiet.jsonl", {"a": ""}), tmp_path / "empty", rule_model(tmp_path))
     assert "The folder has no mention" in page_of(tmp_path / "empty", tmp_path)
     (tmp_path / "begun/_clozetag").mkdir(parents=True)
     assert "no run has finished" in page_of(tmp_path / "begun", tmp_path)
@@ -110,7 +110,7 @@ def test_folders_without_text_without_rows_and_of_the_first_release(tmp_path):
 
 
 def test_from_and_to_s3(s3, s3_client, tmp_path):
-    two_nights(tmp_path, f"{s3}/out")
+    two_runs(tmp_path, f"{s3}/out")
     for _ in range(2):
         assert write_report(f"{s3}/out", f"{s3}/pages/").documents == 41
     page = s3_client.get_object(Bucket=s3.removeprefix("s3://"), Key="pages/report.html")["Body"].read()
@@ -129,7 +129,7 @@ def test_only_a_report_is_replaced_and_damage_is_explained(folder, tmp_path):
         write_report(str(copy), str(tmp_path / "other.html"))
 
 
-@pytest.mark.parametrize(("later", "recorded"), [(40, True), (40, False), (RECENT_NIGHTS - 1, True)])
+@pytest.mark.parametrize(("later", "recorded"), [(40, True), (40, False), (HISTORY_RUNS - 1, True)])
 def test_every_listed_run_shows_its_flags(folder, tmp_path, later, recorded):
     """Also one whose baseline is no longer listed, and one from a release that recorded no flags."""
     out = shutil.copytree(folder, tmp_path / "out")
@@ -147,15 +147,15 @@ def test_every_listed_run_shows_its_flags(folder, tmp_path, later, recorded):
 
 
 def test_rejects_are_grouped_by_cause_with_a_real_example(tmp_path, monkeypatch):
-    monkeypatch.setattr("clozetag.tables.overview.PAGE_ROWS", 7)
+    monkeypatch.setattr("clozetag.pages.overview.PAGE_ROWS", 7)
     corpus, out = tmp_path / "corpus", tmp_path / "out"
     ambiguous = [f"{day}/{month}/{year}" for year in (2019, 2020) for month in range(3, 13) for day in (1, 2)]
     for name, days in {"a": ["2026-01-05", *ambiguous], "b": ["2026-01-05", "3/4/2021", "soon"]}.items():
         write_jsonl(corpus / f"{name}.jsonl", [{"id": day, "text": "Ana left.", "day": day} for day in days])
     (corpus / "columns.csv").write_text("id,Quokka\n8,Bo left\n")
-    night(corpus, out, rule_model(tmp_path), date_field="day")
+    run_annotate(corpus, out, rule_model(tmp_path), date_field="day")
 
-    with open_tables(Folder(Store(str(out)))) as tables:
+    with open_tables(Folder(FileStore(str(out)))) as tables:
         causes = read_overview(tables).causes
     assert [(cause.rows, cause.sources) for cause in causes] == [(41, 2), (1, 1), (1, 1)]
     assert [cause.code for cause in causes] == ["date-order", "invalid-date", "missing-field"]

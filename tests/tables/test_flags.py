@@ -1,15 +1,17 @@
 import numpy as np
 import pytest
 
-from clozetag.tables.flags import flags
-from nights import night, rule_model, write_jsonl
+from annotate_helpers import rule_model, run_annotate, write_jsonl
+from clozetag.tables.drift import flags
 
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     """Makes the record of a night that found so many deeds."""
     folder = tmp_path_factory.mktemp("flags")
-    real = night(write_jsonl(folder / "a.jsonl", {"a": "Ana left."}), folder / "out", rule_model(folder))
+    real = run_annotate(
+        write_jsonl(folder / "a.jsonl", {"a": "Ana left."}), folder / "out", rule_model(folder)
+    )
 
     def made(deeds, words=10_000, clumping=1):
         types = {} if deeds is None else {"deed": int(deeds)}

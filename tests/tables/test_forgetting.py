@@ -4,10 +4,10 @@ import sys
 
 import pytest
 
+from annotate_helpers import everything, ids, rows, rule_model, run_annotate, write_jsonl
 from clozetag.cli.main import main
 from clozetag.corpus.rows import text_hash
-from clozetag.tables.forgetting import forget
-from nights import everything, ids, night, rows, rule_model, write_jsonl
+from clozetag.tables.forget import forget
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def corpus(tmp_path):
 
 @pytest.fixture
 def out(corpus, tmp_path):
-    night(corpus, tmp_path / "out", rule_model(tmp_path))
+    run_annotate(corpus, tmp_path / "out", rule_model(tmp_path))
     return tmp_path / "out"
 
 
@@ -50,9 +50,9 @@ def test_an_id_of_several_texts_is_refused_unless_settled(corpus, out, command):
     assert command("1")[0] == 0
     write_jsonl(corpus / "c.jsonl", {"3": "Cy waved.", "1": "Ana edited."})
     (corpus / "a.jsonl").rename(corpus / "d.jsonl")
-    night(corpus, out)
+    run_annotate(corpus, out)
     write_jsonl(corpus / "d.jsonl", {"3": "Quokka edited."})
-    night(corpus, out)
+    run_annotate(corpus, out)
     assert names(out) == ["Bo", "Cy"]
 
 
@@ -61,7 +61,7 @@ def test_an_id_that_matches_nothing_fails_and_bars_nothing(corpus, out, command)
     assert command("3", "--source", "elsewhere.jsonl")[0] == 1
     assert command("future", "--all-sources")[0] == 1
     write_jsonl(corpus / "c.jsonl", {"typo": "Cy waved.", "future": "Di waved."})
-    night(corpus, out)
+    run_annotate(corpus, out)
     assert names(out) == ["Bo", "Cy", "Quokka"]
 
 
@@ -69,23 +69,23 @@ def test_an_id_that_matches_nothing_fails_and_bars_nothing(corpus, out, command)
 def test_a_forgotten_text_goes_under_every_id(corpus, out, secret):
     lines = [{"text": secret}, {"text": secret}, {"id": "x", "text": secret}, {"id": "x", "text": "Eve."}]
     write_jsonl(corpus / "c.jsonl", [*lines, {"id": "blank", "text": ""}, {"id": "void", "text": ""}])
-    night(corpus, out)
+    run_annotate(corpus, out)
     assert len(forget(str(out), [text_hash(secret), "blank"]).documents) == 3
     assert "Wombat" not in everything(out)
     assert forget(str(out), [f"{text_hash(secret)}-2"]).unmatched == []
     write_jsonl(corpus / "d.jsonl", {"new": secret})
-    night(corpus, out, reread=True)
+    run_annotate(corpus, out, reread=True)
     assert "Wombat" not in everything(out) and ids(out) == ["1", "3", "void", "x"]
 
 
 def test_a_forgotten_text_file_leaves_no_name(corpus, out):
     for name in ("jane-doe.txt", "jane-doe-copy.txt"):
         (corpus / name).write_text("Wombat waved.")
-    night(corpus, out)
+    run_annotate(corpus, out)
     forget(str(out), [str(corpus / "jane-doe.txt")])
     assert "jane-doe" not in everything(out)
-    assert night(corpus, out).sources.read == 0
+    assert run_annotate(corpus, out).sources.read == 0
     (corpus / "jane-doe-copy.txt").rename(corpus / "jane-doe-old.txt")
     (corpus / "jane-doe.txt").write_text("Wombat edited.")
-    assert [night(corpus, out).sources.read for _ in range(2)] == [2, 0]
+    assert [run_annotate(corpus, out).sources.read for _ in range(2)] == [2, 0]
     assert "jane-doe" not in everything(out) and "Wombat" not in everything(out)

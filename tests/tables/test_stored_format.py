@@ -7,10 +7,10 @@ import json
 import shutil
 from pathlib import Path
 
+from annotate_helpers import InlinePool, everything, ids, rows, rule_model, run_annotate, write_jsonl
 from clozetag.corpus import file_info
 from clozetag.tables.status import read_status
 from clozetag.tables.verify import verify
-from nights import InlinePool, everything, ids, night, rows, rule_model, write_jsonl
 
 
 def test_a_folder_of_format_1_is_taken_up_without_tagging_anything(tmp_path):
@@ -18,7 +18,9 @@ def test_a_folder_of_format_1_is_taken_up_without_tagging_anything(tmp_path):
     corpus, out = copy / "corpus", copy / "tags"
     assert read_status(str(out)).rows == {"documents": 2, "entities": 2, "events": 2, "rejects": 1}
     (corpus / "a.jsonl").touch()
-    summary = night(corpus, out, rule_model(tmp_path), pool := InlinePool(), roots={"news": str(corpus)})
+    summary = run_annotate(
+        corpus, out, rule_model(tmp_path), pool := InlinePool(), roots={"news": str(corpus)}
+    )
     assert (pool.texts, summary.resumed, summary.forgotten) == ([], 1, 1)
     assert (ids(out, in_source=True), ids(out, in_source=False)) == (["journalled", "kept"], ["left"])
     verdict = verify(str(out))
@@ -48,20 +50,20 @@ def test_the_excerpts_and_offsets_of_0_1_0_are_repaired(tmp_path, monkeypatch):
         "_local_info",
         lambda path, _: file_info.FileInfo(path, 1, ledger[f"news/{path}"]["version"]),
     )
-    assert night(corpus, out, **settings).documents.tagged == 2
+    assert run_annotate(corpus, out, **settings).documents.tagged == 2
     assert "Quokka" not in everything(out) and "Wombat" not in everything(out)
     assert starts(out) == [("Ana", 0), ("Bo", 1), ("Cy", 0), ("Di", 1), ("Eve", 0)]
-    assert (verify(str(out)).problems, night(corpus, out).sources.read) == ([], 0)
+    assert (verify(str(out)).problems, run_annotate(corpus, out).sources.read) == ([], 0)
 
 
 def test_what_0_2_0_doubled_and_brought_back_is_repaired(tmp_path):
     """It forgot Quokka by its url and jane-doe.txt. Then b.jsonl was renamed, and a.jsonl read with no id."""
     corpus, out, settings = faulty("0.2.0", tmp_path)
     assert [name for name, _ in starts(out)] == ["Ana", "Ana", "Bo", "Bo", "Quokka"]
-    assert night(corpus, out, **settings).documents.tagged == 0
+    assert run_annotate(corpus, out, **settings).documents.tagged == 0
     assert starts(out) == [("Ana", 0), ("Bo", 0)] and ids(out, source="news/c.jsonl") == ["u3"]
     write_jsonl(
         corpus / "d.jsonl", [{"url": "u4", "text": f"{name} waved."} for name in ("Quokka", "Wombat")]
     )
-    night(corpus, out)
+    run_annotate(corpus, out)
     assert not any(word in everything(out) for word in ("Quokka", "Wombat", "jane-doe"))

@@ -10,12 +10,22 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
+from annotate_helpers import (
+    TABLES,
+    Crash,
+    crashing,
+    everything,
+    ids,
+    rule_model,
+    run_annotate,
+    tables,
+    write_jsonl,
+)
 from clozetag.errors import ClozetagError, UsageError
-from clozetag.tables import fold
-from clozetag.tables.forgetting import forget
+from clozetag.tables import merge
+from clozetag.tables.forget import forget
 from clozetag.tables.status import read_status
 from clozetag.tables.verify import verify
-from nights import TABLES, Crash, crashing, everything, ids, night, rule_model, tables, write_jsonl
 
 PART = "part-00000.parquet"
 
@@ -32,7 +42,7 @@ def corpus(tmp_path):
 @pytest.fixture
 def out(corpus, tmp_path):
     folder = tmp_path / "it's [1] out"
-    night(corpus, folder, rule_model(tmp_path))
+    run_annotate(corpus, folder, rule_model(tmp_path))
     return folder
 
 
@@ -40,7 +50,7 @@ def test_a_folder_that_holds_something_else_is_refused(corpus, tmp_path):
     thesis = write_jsonl(tmp_path / "papers" / "thesis.tex", ["precious"])
     for output in (thesis.parent, thesis):
         with pytest.raises(UsageError, match="Name a"):
-            night(corpus, output, rule_model(tmp_path))
+            run_annotate(corpus, output, rule_model(tmp_path))
     for command in (read_status, verify, lambda folder: forget(folder, ["x"])):
         with pytest.raises(UsageError, match="not a clozetag output"):
             command(str(thesis.parent))
@@ -50,21 +60,21 @@ def test_a_folder_that_holds_something_else_is_refused(corpus, tmp_path):
 def test_a_later_format_is_refused(corpus, out):
     (out / "_clozetag" / "folder.json").write_text('{"format_version": 2}')
     with pytest.raises(UsageError, match="Upgrade"):
-        night(corpus, out)
+        run_annotate(corpus, out)
 
 
 def test_deleted_and_stray_files_are_noticed(corpus, out):
     before = tables(out)
     copy = shutil.copy(out / "events" / PART, out / "events" / "copy.parquet")
     with pytest.raises(ClozetagError, match=r"copy\.parquet is not one of"):
-        night(corpus, out)
+        run_annotate(corpus, out)
     Path(copy).unlink()
     shutil.rmtree(out / "events")
     with pytest.raises(ClozetagError, match=f"events/{PART} is missing"):
-        night(corpus, out)
+        run_annotate(corpus, out)
     for table in TABLES:
         shutil.rmtree(out / table, ignore_errors=True)
-    assert night(corpus, out).documents.tagged == 3
+    assert run_annotate(corpus, out).documents.tagged == 3
     assert tables(out) == before
 
 
@@ -75,11 +85,11 @@ def test_a_full_disk_leaves_the_tables_and_keeps_the_tags(corpus, out, monkeypat
     before = tables(out)
     write_jsonl(corpus / "c.jsonl", {"z": "Eve arrived."})
     with monkeypatch.context() as patch, pytest.raises(ClozetagError, match="Free some space"):
-        patch.setattr(fold, "write_parquet", no_space)
-        night(corpus, out)
+        patch.setattr(merge, "write_parquet", no_space)
+        run_annotate(corpus, out)
     assert tables(out) == before and not list(out.glob("_clozetag/staged/*"))
     assert len(read_status(str(out)).unfinished) == 4
-    assert night(corpus, out).resumed == 1
+    assert run_annotate(corpus, out).resumed == 1
     status = read_status(str(out))
     assert (status.rows["documents"], status.models, status.unfinished) == (4, {"rules": 4}, [])
     assert [run["documents"]["unchanged"] for run in status.runs] == [4, 0]
@@ -115,7 +125,7 @@ def test_verify_passes_a_sound_folder(corpus, out):
 def test_a_rewritten_table_keeps_its_mode(corpus, out):
     (out / "events" / PART).chmod(0o640)
     write_jsonl(corpus / "c.jsonl", {"z": "Eve arrived."})
-    night(corpus, out)
+    run_annotate(corpus, out)
     assert "z" in ids(out, "events") and (out / "events" / PART).stat().st_mode & 0o777 == 0o640
 
 
@@ -156,11 +166,11 @@ def test_verify_finds(out, table, spoil, problem):
 def test_forgotten_documents_leave_every_file_and_stay_out(corpus, out):
     rows = [{"id": "case-41", "text": f"Quokka {verb} it."} for verb in ("denied", "admitted")]
     write_jsonl(corpus / "c.jsonl", [*rows, {"id": "z", "text": "Eve waved."}])
-    night(corpus, out)
+    run_annotate(corpus, out)
     assert forget(str(out), ["case-41", "x"], all_sources=True).removed == {"case-41": 1, "x": 2}
     assert "Quokka" not in everything(out) and "case-41" not in everything(out)
     write_jsonl(corpus / "d.jsonl", rows)
-    summary = night(corpus, out)
+    summary = run_annotate(corpus, out)
     assert (summary.documents.tagged, summary.forgotten, summary.exit_status) == (0, 2, 0)
     assert ids(out) == ["y", "z"] and verify(str(out)).problems == []
 
@@ -168,10 +178,10 @@ def test_forgotten_documents_leave_every_file_and_stay_out(corpus, out):
 def test_forgetting_reaches_the_journal_and_survives_a_crash(corpus, out, monkeypatch):
     write_jsonl(corpus / "c.jsonl", {"z": "Quokka waved."})
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(fold, "write_parquet", lambda *_: 1 / 0)
-        night(corpus, out)
+        patch.setattr(merge, "write_parquet", lambda *_: 1 / 0)
+        run_annotate(corpus, out)
     assert "Quokka" in everything(out)
     with pytest.raises(Crash), crashing(3):  # Just after the ids were recorded.
         forget(str(out), ["z", "y"])
-    night(corpus, out)
+    run_annotate(corpus, out)
     assert "Quokka" not in everything(out) and ids(out) == ["x"]

@@ -15,7 +15,7 @@ from clozetag.model.starter import DATA
 from clozetag.services import storage
 from clozetag.services.tracking.runs import Run
 from clozetag.tables import lease
-from clozetag.tables.store import Store
+from clozetag.tables.store import FileStore
 from clozetag.train import run
 from clozetag.train.distill.run import distill
 from clozetag.train.distill.settings import DistillSettings
@@ -40,7 +40,7 @@ def output(request, tmp_path):
 @pytest.fixture
 def train(tiny_model, monkeypatch):
     """`train`, with a call of `meanwhile` in place of the fit."""
-    monkeypatch.setattr(lease, "TERM", 5)
+    monkeypatch.setattr(lease, "TTL_SECONDS", 5)
     monkeypatch.setattr(run, "tracked_run", lambda *_: contextlib.nullcontext(Run()))
     monkeypatch.setattr(run, "finish", lambda *_: Card(training={"history": []}))
 
@@ -63,7 +63,7 @@ def test_a_second_train_or_distill_is_refused(output, train, tiny_model):
             distill(DistillSettings(model=str(tiny_model), corpus=(str(DATA / "corpus.txt"),), output=output))
 
     train(output, others)
-    assert Store(output).read(MANIFEST_FILE)
+    assert FileStore(output).read(MANIFEST_FILE)
     filesystem, path = storage.filesystem(output)
     left = filesystem.find(path.removesuffix("/news"), withdirs=True)
     assert left and not [name for name in left if ".checkpoints" in name]
@@ -85,7 +85,7 @@ def test_a_killed_run_does_not_block_the_next(output, train):
         assert holder.stdout.readline() == b"held\n"
         holder.kill()
     train(output)
-    assert Store(output).read(MANIFEST_FILE)
+    assert FileStore(output).read(MANIFEST_FILE)
 
 
 def test_a_run_that_lost_its_lease_publishes_nothing(train, tmp_path):

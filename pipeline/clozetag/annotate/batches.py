@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Batch:
+class DocumentBatch:
     id: int
     """Random, as it also tells apart the journal rows of different runs."""
     documents: "pa.Table" = field(repr=False)
@@ -19,7 +19,7 @@ class Batch:
     store_text: bool
 
     @classmethod
-    def of(cls, rows: Sequence[tuple[str, ...]], chars: int, store_text: bool) -> "Batch":
+    def of(cls, rows: Sequence[tuple[str, ...]], chars: int, store_text: bool) -> "DocumentBatch":
         import pyarrow as pa
 
         from clozetag.tables.schemas import table_of
@@ -29,7 +29,7 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Tagged:
+class TaggedBatch:
     id: int
     rows: "pa.Table" = field(repr=False)
     """In the journal's schema."""
@@ -47,8 +47,8 @@ class Pool(Protocol):
     def expect(self, words: int) -> None:
         """That much work is about to be submitted."""
 
-    def submit(self, batch: Batch) -> None:
+    def submit(self, batch: DocumentBatch) -> None:
         """Never waits for the tagging."""
 
-    def take(self) -> Tagged | None:
+    def take(self) -> TaggedBatch | None:
         """A finished batch, or None if none came within a moment."""

@@ -10,9 +10,9 @@ from clozetag.services.cluster.gpus import Node, gpu_label_selector
 # An actor's memory beside its model: Python, the libraries and a batch.
 BASE_MEMORY = 600 * 2**20
 # Less work than this does not repay loading the model once more.
-WORDS_AN_ACTOR = 1_000
+MIN_WORDS_PER_ACTOR = 1_000
 # While one actor splits sentences, tags parts of speech or builds rows, the others keep the GPU busy.
-ACTORS_A_GPU = 4
+MAX_ACTORS_PER_GPU = 4
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,9 @@ def plan_capacity(
     room = 0
     for resources in alive.values():
         fitting = max(resources.get("memory", math.inf) / (BASE_MEMORY + model_bytes), 1)
-        most = ACTORS_A_GPU * resources.get("GPU", 0) if on_gpus else math.inf
+        most = MAX_ACTORS_PER_GPU * resources.get("GPU", 0) if on_gpus else math.inf
         room += int(min(resources.get("CPU", 0), fitting, most))
-    actors = settings.actors or max(1, min(room, math.ceil(words / WORDS_AN_ACTOR)))
+    actors = settings.actors or max(1, min(room, math.ceil(words / MIN_WORDS_PER_ACTOR)))
     if not on_gpus:
         return Capacity(actors, cpus=1, gpus=0, nodes=frozenset(alive))
     share = math.floor(100 / math.ceil(actors / gpus)) / 100 if gpus else 1

@@ -1,8 +1,8 @@
 """Listing a run's inputs, and settling how each is read, before anything is written."""
 
-from clozetag.annotate.readings import Readings, remembered_roots
+from clozetag.annotate.prefetch import check_fields
+from clozetag.annotate.readings import SourceSettings, remembered_roots
 from clozetag.annotate.settings import AnnotateSettings
-from clozetag.annotate.sources import check_fields
 from clozetag.corpus.listing import Listing, Roots, list_sources
 from clozetag.errors import UsageError
 from clozetag.services import storage
@@ -10,7 +10,7 @@ from clozetag.services.storage import persistent_path
 from clozetag.tables.folder import Folder
 
 
-def list_inputs(given: AnnotateSettings, folder: Folder) -> tuple[AnnotateSettings, Listing, Readings]:
+def list_inputs(given: AnnotateSettings, folder: Folder) -> tuple[AnnotateSettings, Listing, SourceSettings]:
     """The settings returned have the remembered values that new sources are read with."""
     store = folder.store
     for place in given.input:
@@ -24,7 +24,7 @@ def list_inputs(given: AnnotateSettings, folder: Folder) -> tuple[AnnotateSettin
     listed = {source.name for source in first.sources}
     named = [name for name, _ in folder.entries() if name in listed or first.reaches(roots.public_name(name))]
 
-    def read_with(readings: Readings) -> tuple[AnnotateSettings, Listing, Readings]:
+    def read_with(readings: SourceSettings) -> tuple[AnnotateSettings, Listing, SourceSettings]:
         settings, listing = given.model_copy(update=readings.default.model_dump(exclude={"roots"})), first
         if settings.format != given.format:  # It decides which files are listed.
             listing = list_sources(settings.input, settings, exclude=[settings.output])
@@ -38,7 +38,7 @@ def list_inputs(given: AnnotateSettings, folder: Folder) -> tuple[AnnotateSettin
             check_fields(listing.sources, readings.of)
         return settings, listing, readings
 
-    remembered, alone = Readings(given, folder, named), Readings(given)
+    remembered, alone = SourceSettings(given, folder, named), SourceSettings(given)
     try:
         return read_with(remembered)
     except UsageError as error:

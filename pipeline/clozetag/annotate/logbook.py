@@ -3,16 +3,16 @@
 import contextlib
 from collections.abc import Iterator
 
-from clozetag.annotate.summary import Summary
-from clozetag.pages.page import night_page
+from clozetag.annotate.summary import RunSummary
+from clozetag.pages.render import run_page
 from clozetag.services.terminal import warn
 from clozetag.services.tracking.runs import Run
-from clozetag.tables.flags import flags, recent_nights_with_flags
-from clozetag.tables.nights import Night, rate
-from clozetag.tables.store import Store
+from clozetag.tables.drift import flags, recent_nights_with_flags
+from clozetag.tables.run_history import RunRecord, rate
+from clozetag.tables.store import FileStore
 
 
-def set_flags(summary: Summary, store: Store) -> list[Night]:
+def set_flags(summary: RunSummary, store: FileStore) -> list[RunRecord]:
     """Returns the earlier runs that it was compared with."""
     with _dispensable("This run is not compared with earlier ones"):
         earlier = recent_nights_with_flags(store)
@@ -21,7 +21,7 @@ def set_flags(summary: Summary, store: Store) -> list[Night]:
     return []
 
 
-def log_night(tracked: Run, summary: Summary, earlier: list[Night]) -> None:
+def log_run(tracked: Run, summary: RunSummary, earlier: list[RunRecord]) -> None:
     """The names are public: see docs/deployment.md."""
     values = summary.as_json()
     counts = {name: value for name, value in values.items() if type(value) in (int, float)}
@@ -38,7 +38,7 @@ def log_night(tracked: Run, summary: Summary, earlier: list[Night]) -> None:
         {name: value for name, value in values.items() if name != "first_rejects"}, "summary.json"
     )
     with _dispensable("This run has no report in MLflow"):
-        tracked.log_text(night_page([*earlier, summary]), "report.html")
+        tracked.log_text(run_page([*earlier, summary]), "report.html")
 
 
 @contextlib.contextmanager

@@ -4,26 +4,26 @@ import dataclasses
 import itertools
 from dataclasses import dataclass, field
 
-from clozetag.annotate.readings import Readings
+from clozetag.annotate.readings import SourceSettings
 from clozetag.annotate.settings import AnnotateSettings
 from clozetag.corpus.listing import Listing, Roots, list_sources
 from clozetag.corpus.records import Source
 from clozetag.services import storage
+from clozetag.tables.blocklist import digest
 from clozetag.tables.folder import Folder
-from clozetag.tables.forgotten import digest
-from clozetag.tables.records import READER_VERSION, Entry, Part
+from clozetag.tables.metadata import READER_VERSION, Part, SourceEntry
 
 # New sources fill a part up to these sizes. Editing one of them rewrites the part, so they bound that cost.
 PART_BYTES = 64 * 2**20
 PART_SOURCES = 25_000
 # A part under this share of them is topped up, so that small nights do not each leave a small file.
-OPEN_SHARE = 1 / 8
+TOP_UP_FRACTION = 1 / 8
 UNKNOWN_SIZE = 2**20
-PRUNE_SHARE = 0.10
+MAX_PRUNE_FRACTION = 0.10
 
 
 @dataclass
-class Task:
+class PartPlan:
     """What is to be done to one part."""
 
     number: int
@@ -33,11 +33,11 @@ class Task:
     """Nothing in it has changed but the model."""
 
 
-class Plan:
+class RunPlan:
     """Compares a listing with a folder as it is at each call. The folder's `state` is this run's."""
 
     def __init__(
-        self, folder: Folder, listing: Listing, settings: AnnotateSettings, readings: Readings
+        self, folder: Folder, listing: Listing, settings: AnnotateSettings, readings: SourceSettings
     ) -> None:
         self.readings = readings
         self._folder = folder
@@ -50,11 +50,11 @@ class Plan:
         }
         self.named = listed | self._gone
 
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, SourceEntry]:
         """Of the sources beneath the inputs, whether or not they still exist."""
         return {name: entry for name, entry in self._folder.entries() if name in self.named}
 
-    def news(self) -> list[Task]:
+    def changed_parts(self) -> list[PartPlan]:
         """For the sources that are new, changed, unfinished or gone."""
         entries = self.entries()
         changed = [
@@ -63,7 +63,7 @@ class Plan:
         recorded = {name for name, entry in entries.items() if entry.gone and entry.complete}
         return self._tasks(changed, sorted(self._gone & set(entries) - recorded))
 
-    def archive(self) -> list[Task]:
+    def outdated_parts(self) -> list[PartPlan]:
         """For the sources that hold another model's tags, or stale ones."""
         model = self._folder.state.model
         names = {
@@ -76,8 +76,8 @@ class Plan:
         """The ledgers that `retag` changes. One that is unfinished is continued, not begun again."""
         if not self._settings.retag:
             return []
-        *cut_short, run_id = self._folder.state.started
-        unfinished = (e.retag for e in self.entries().values() if e.stale or e.retag in cut_short)
+        *interrupted, run_id = self._folder.state.started
+        unfinished = (e.retag for e in self.entries().values() if e.stale or e.retag in interrupted)
         request, parts = max(unfinished, default=run_id), []
         for part in self._folder.parts.values():
             marked = {
@@ -95,7 +95,7 @@ class Plan:
             return {}
         settings, entries = self._settings, self.entries()
         # A web server's answer is whole, and its version may be new at every request.
-        steady = {source.name for source in self._listing.sources if storage.is_web(source.url)}
+        web = {source.name for source in self._listing.sources if storage.is_web(source.url)}
         places = [place for place in settings.input if not storage.is_web(place)]
         listing = list_sources(places, settings, exclude=[settings.output])
         versions = {source.name: source.version for source in listing.sources}
@@ -103,24 +103,24 @@ class Plan:
         def is_as_read(name: str) -> bool:
             if name in versions:
                 return not entries[name].gone and entries[name].version == versions[name]
-            return name in steady or self._covers(listing, name)
+            return name in web or self._covers(listing, name)
 
         return {name: count for name, count in leaving.items() if is_as_read(name)}
 
-    def _tasks(self, sources: list[Source], gone: list[str]) -> list[Task]:
-        homes = {name: part.number for part in self._folder.parts.values() for name in part.sources}
-        homes |= self._house([source for source in sources if source.name not in homes])
-        tasks: dict[int, Task] = {}
+    def _tasks(self, sources: list[Source], gone: list[str]) -> list[PartPlan]:
+        assigned = {name: part.number for part in self._folder.parts.values() for name in part.sources}
+        assigned |= self._assign_parts([source for source in sources if source.name not in assigned])
+        tasks: dict[int, PartPlan] = {}
         for source in sources:
-            tasks.setdefault(homes[source.name], Task(homes[source.name])).sources.append(source)
+            tasks.setdefault(assigned[source.name], PartPlan(assigned[source.name])).sources.append(source)
         for name in gone:
-            tasks.setdefault(homes[name], Task(homes[name])).gone.append(name)
+            tasks.setdefault(assigned[name], PartPlan(assigned[name])).gone.append(name)
         return list(tasks.values())
 
     def _covers(self, listing: Listing, name: str) -> bool:
         return listing.covers(self._roots.public_name(name))  # Its root may not be one of this run's.
 
-    def _differs(self, source: Source, entry: Entry | None) -> bool:
+    def _differs(self, source: Source, entry: SourceEntry | None) -> bool:
         if self._settings.reread or source.version is None:
             return True
         if entry is None:
@@ -133,42 +133,44 @@ class Plan:
             or (self._folder.state.store_text and not entry.store_text)
         )
 
-    def _house(self, newcomers: list[Source]) -> dict[str, int]:
+    def _assign_parts(self, new_sources: list[Source]) -> dict[str, int]:
         parts = self._folder.parts
         fresh = itertools.count(max(parts, default=-1) + 1)
         loads = [(sum(e.size for e in p.sources.values()), len(p.sources), n) for n, p in parts.items()]
-        size, count, number = min(loads, default=(PART_BYTES, 0, 0), key=lambda load: _fullness(*load[:2]))
-        if _fullness(size, count) >= OPEN_SHARE:
+        size, count, number = min(
+            loads, default=(PART_BYTES, 0, 0), key=lambda load: _fill_fraction(*load[:2])
+        )
+        if _fill_fraction(size, count) >= TOP_UP_FRACTION:
             size, count, number = 0, 0, next(fresh)
-        homes = {}
-        for source in newcomers:
-            if count and _fullness(size + size_of(source), count + 1) > 1:
+        assigned = {}
+        for source in new_sources:
+            if count and _fill_fraction(size + size_of(source), count + 1) > 1:
                 size, count, number = 0, 0, next(fresh)
-            homes[source.name] = number
+            assigned[source.name] = number
             size, count = size + size_of(source), count + 1
-        return homes
+        return assigned
 
 
 def size_of(source: Source) -> int:
     return UNKNOWN_SIZE if source.size is None else source.size
 
 
-def prunable(entries: dict[str, Entry]) -> dict[str, int]:
+def prunable(entries: dict[str, SourceEntry]) -> dict[str, int]:
     """How many documents have left each source that was read to its end, or is gone, beyond doubt."""
     sure = ((name, entry) for name, entry in entries.items() if entry.complete and not entry.suspect_rows)
     return {name: entry.departed for name, entry in sure if entry.departed}
 
 
-def prune_refusal(entries: dict[str, Entry], settings: AnnotateSettings) -> str | None:
+def prune_refusal(entries: dict[str, SourceEntry], settings: AnnotateSettings) -> str | None:
     leaving = sum(prunable(entries).values())
     stored = sum(entry.documents + entry.departed for entry in entries.values())
-    if not settings.prune or settings.force or leaving <= PRUNE_SHARE * stored:
+    if not settings.prune or settings.force or leaving <= MAX_PRUNE_FRACTION * stored:
         return None
     return (
         f"--prune would remove {leaving:,} of the {stored:,} documents beneath these inputs, which is over "
-        f"{PRUNE_SHARE:.0%}, so none is removed. If that is intended, add --force (force=true)."
+        f"{MAX_PRUNE_FRACTION:.0%}, so none is removed. If that is intended, add --force (force=true)."
     )
 
 
-def _fullness(size: int, count: int) -> float:
+def _fill_fraction(size: int, count: int) -> float:
     return max(size / PART_BYTES, count / PART_SOURCES)

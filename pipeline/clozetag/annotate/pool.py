@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from clozetag.annotate.batches import Batch, Tagged
+from clozetag.annotate.batches import DocumentBatch, TaggedBatch
 from clozetag.annotate.capacity import Capacity, plan_capacity
 from clozetag.annotate.settings import AnnotateSettings
 from clozetag.errors import ClozetagError
@@ -22,15 +22,15 @@ from clozetag.services.cluster.session import ray_session
 from clozetag.services.terminal import warn
 
 if TYPE_CHECKING:
+    from clozetag.annotate.dataset import DatasetRunner
     from clozetag.annotate.rows import Tag
-    from clozetag.annotate.stream import Stream
 
-MOMENT = 0.5
+POLL_SECONDS = 0.5
 CHECK_SECONDS = 2.0
-FRUITLESS_STREAMS = 5
+MAX_FAILED_STARTS = 5
 # A new stream loads the model again in every actor, so the cluster must have grown by much to be worth one.
-GROWTH = 1.5
-PATIENCE_SECONDS = 120
+MIN_GROWTH = 1.5
+STARTUP_WARNING_SECONDS = 120
 
 
 def load_tagger(folder: Path, *, runtime: str, device: str) -> "Tag":
@@ -46,74 +46,74 @@ class RayPool:
         self.size = 1
         self.startup_seconds = 0.0
         self._model, self._settings, self._load = model, settings, load
-        self._model_bytes = self._words = self._fruitless = 0
+        self._model_bytes = self._words = self._failed_starts = 0
         self._session = contextlib.ExitStack()
-        self._stream: Stream | None = None
-        self._out: dict[int, Batch] = {}
-        self._results: queue.SimpleQueue[tuple[float, Tagged | ClozetagError]] = queue.SimpleQueue()
+        self._runner: DatasetRunner | None = None
+        self._in_flight: dict[int, DocumentBatch] = {}
+        self._results: queue.SimpleQueue[tuple[float, TaggedBatch | ClozetagError]] = queue.SimpleQueue()
         self._began: float | None = None
-        self._checked = self._heard = time.monotonic()
+        self._checked = self._last_result = time.monotonic()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         with self._session:
-            if self._stream:
-                self._stream.close(idle=not self._out)
+            if self._runner:
+                self._runner.close(idle=not self._in_flight)
 
     def expect(self, words: int) -> None:
         self._words += words
-        self._heard = time.monotonic()
-        if self._stream is None:
+        self._last_result = time.monotonic()
+        if self._runner is None:
             self._began = time.monotonic()
             files = self._model.folder.rglob("*")
             self._model_bytes = sum(path.stat().st_size for path in files if path.is_file())
             self._session.enter_context(ray_session())
             self._start(self._capacity())
 
-    def submit(self, batch: Batch) -> None:
-        assert self._stream is not None
-        self._out[batch.id] = batch
-        self._stream.put(batch)
+    def submit(self, batch: DocumentBatch) -> None:
+        assert self._runner is not None
+        self._in_flight[batch.id] = batch
+        self._runner.put(batch)
 
-    def take(self) -> Tagged | None:
+    def take(self) -> TaggedBatch | None:
         if time.monotonic() - self._checked > CHECK_SECONDS and self._results.empty():
             self._check()
         try:
-            arrival, result = self._results.get(timeout=MOMENT)
+            arrival, result = self._results.get(timeout=POLL_SECONDS)
         except queue.Empty:
             return None
         if isinstance(result, ClozetagError):
             raise result
         if self._began is not None:
             self.startup_seconds, self._began = max(arrival - result.seconds - self._began, 0), None
-        self._fruitless, self._heard = 0, arrival
+        self._failed_starts, self._last_result = 0, arrival
         # Around a restart, a batch can come back twice.
-        return result if self._out.pop(result.id, None) else None
+        return result if self._in_flight.pop(result.id, None) else None
 
     def _check(self) -> None:
-        assert self._stream is not None
-        stream, room = self._stream, self._capacity()
-        running = stream.is_running()
+        assert self._runner is not None
+        runner, room = self._runner, self._capacity()
+        running = runner.is_running()
         if not running:
-            self._fruitless += 1
-            if self._fruitless >= FRUITLESS_STREAMS:
-                cause = storage.redact(str(stream.error)).strip().splitlines()[-1:]
+            self._failed_starts += 1
+            if self._failed_starts >= MAX_FAILED_STARTS:
+                cause = storage.redact(str(runner.error)).strip().splitlines()[-1:]
                 raise ClozetagError(
-                    f"Ray's actors keep failing ({type(stream.error).__name__}: {''.join(cause)}). Check "
+                    f"Ray's actors keep failing ({type(runner.error).__name__}: {''.join(cause)}). Check "
                     "that every node has clozetag installed, and memory for its actors (`actors` sets fewer)."
                 )
-        had = stream.capacity
+        had = runner.capacity
         misplaced = had.nodes - room.nodes or (had.gpus and had.label_selector != room.label_selector)
-        if not running or misplaced or room.actors >= GROWTH * had.actors:
-            stream.close(idle=False)
+        if not running or misplaced or room.actors >= MIN_GROWTH * had.actors:
+            runner.close(idle=False)
             self._start(room)
-        elif time.monotonic() - self._heard > PATIENCE_SECONDS and self._began is not None:
+        elif time.monotonic() - self._last_result > STARTUP_WARNING_SECONDS and self._began is not None:
             warn(
                 f"No actor has answered yet. Each needs a free {'GPU' if had.gpus else 'CPU'} in the cluster."
             )
-            self._heard = time.monotonic()
+            self._last_result = time.monotonic()
         self._checked = time.monotonic()
 
     def _capacity(self) -> Capacity:
@@ -122,7 +122,7 @@ class RayPool:
 
     def _start(self, capacity: Capacity) -> None:
         from clozetag.annotate.actor import ActorSetup
-        from clozetag.annotate.stream import Stream
+        from clozetag.annotate.dataset import DatasetRunner
 
         setup = ActorSetup(
             load=self._load,
@@ -133,6 +133,8 @@ class RayPool:
             hang_seconds=self._settings.hang_seconds,
         )
         self.size = capacity.actors
-        self._stream = Stream(setup, capacity, lambda result: self._results.put((time.monotonic(), result)))
-        for batch in self._out.values():
-            self._stream.put(batch)
+        self._runner = DatasetRunner(
+            setup, capacity, lambda result: self._results.put((time.monotonic(), result))
+        )
+        for batch in self._in_flight.values():
+            self._runner.put(batch)

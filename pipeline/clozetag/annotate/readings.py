@@ -9,7 +9,7 @@ from clozetag.tables.folder import Folder
 _REMEMBERED = set(ReadSettings.model_fields) - {"roots"}
 
 
-class Readings:
+class SourceSettings:
     """A known source keeps its own settings. A new one takes the latest of the inputs', else the folder's."""
 
     def __init__(self, given: ReadSettings, folder: Folder | None = None, named: Iterable[str] = ()) -> None:
@@ -32,7 +32,7 @@ class Readings:
         return self._fingerprints.get(self._before.get(source, ""), self._default_fingerprint)
 
     def added_to(self, stored: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
-        """For `State.readings`, which has the latest last."""
+        """For `FolderState.readings`, which has the latest last."""
         now = {
             settings.reading_fingerprint(): settings.model_dump(mode="json", exclude_defaults=True)
             for settings in (*self._settings.values(), self.default)

@@ -6,7 +6,7 @@ from operator import itemgetter
 
 import pyarrow as pa
 
-from clozetag.annotate.batches import Batch
+from clozetag.annotate.batches import DocumentBatch
 from clozetag.corpus.causes import Cause, Reason
 from clozetag.corpus.records import excerpt_of
 from clozetag.document import Document, Mention, Span
@@ -18,13 +18,13 @@ Tag = Callable[[list[str]], Iterable[Document]]
 
 # Each mention is stored with its sentence, which costs the square of a sentence's length. So a longer one,
 # as in a table or a transcript with no full stops, is stored in pieces.
-LONGEST_SENTENCE, PIECE = 2_000, 500
+MAX_SENTENCE_CHARS, SEGMENT_CHARS = 2_000, 500
 # An Arrow column of strings holds 2 GB, and a character takes up to four bytes.
-MOST_STORED_CHARS = 250_000_000
-TOO_DENSE = Cause.TOO_DENSE.reason(limit=MOST_STORED_CHARS)
+MAX_STORED_CHARS = 250_000_000
+TOO_DENSE = Cause.TOO_DENSE.reason(limit=MAX_STORED_CHARS)
 
 
-def journal_rows(batch: Batch, outcomes: Sequence[Document | Reason]) -> pa.Table:
+def journal_rows(batch: DocumentBatch, outcomes: Sequence[Document | Reason]) -> pa.Table:
     """Each document's outcome is its tags, or the reason why it has none."""
     doc_ids = batch.documents["doc_id"].to_pylist()
     outcomes = [
@@ -53,7 +53,7 @@ def journal_rows(batch: Batch, outcomes: Sequence[Document | Reason]) -> pa.Tabl
     return pa.concat_tables(tables)
 
 
-def _mention_rows(batch: Batch, table: str, tagged: dict[int, Document]) -> pa.Table:
+def _mention_rows(batch: DocumentBatch, table: str, tagged: dict[int, Document]) -> pa.Table:
     owners, mentions, sentences, sentence_starts = [], [], [], []
     distinct: dict[str, int] = {}
     for n, document in tagged.items():
@@ -85,9 +85,9 @@ def _contexts(document: Document, mentions: list[Mention]) -> list[Span]:
         start, end = document.sentences[
             bisect_right(document.sentences, mention.start_char, key=itemgetter(0)) - 1
         ]
-        if end - start > LONGEST_SENTENCE:
-            start += (mention.start_char - start) // PIECE * PIECE
-            end = max(min(start + PIECE, end), mention.end_char)
+        if end - start > MAX_SENTENCE_CHARS:
+            start += (mention.start_char - start) // SEGMENT_CHARS * SEGMENT_CHARS
+            end = max(min(start + SEGMENT_CHARS, end), mention.end_char)
         spans.append((start, end))
     return spans
 
@@ -96,14 +96,14 @@ def _is_too_dense(outcome: Document | str, doc_id: str) -> bool:
     if isinstance(outcome, str):
         return False
     mentions = outcome.events + outcome.entities
-    if len(mentions) * len(doc_id) > MOST_STORED_CHARS:
+    if len(mentions) * len(doc_id) > MAX_STORED_CHARS:
         return True
-    if len(mentions) * LONGEST_SENTENCE <= MOST_STORED_CHARS:
+    if len(mentions) * MAX_SENTENCE_CHARS <= MAX_STORED_CHARS:
         return False
-    return sum(end - start for start, end in _contexts(outcome, mentions)) > MOST_STORED_CHARS
+    return sum(end - start for start, end in _contexts(outcome, mentions)) > MAX_STORED_CHARS
 
 
-def _rows(batch: Batch, kind: str, owners: list[int], **columns: Sequence[object]) -> pa.Table:
+def _rows(batch: DocumentBatch, kind: str, owners: list[int], **columns: Sequence[object]) -> pa.Table:
     table = batch.documents.drop_columns("text").take(pa.array(owners, pa.int64()))
     for name, values in columns.items():
         table = table.append_column(name, pa.array(values, JOURNAL.field(name).type))

@@ -6,13 +6,13 @@ from collections.abc import Callable
 
 from clozetag.annotate.batches import Pool
 from clozetag.annotate.inputs import list_inputs
-from clozetag.annotate.logbook import log_night, set_flags
-from clozetag.annotate.night import next_state, run_night
-from clozetag.annotate.plan import Plan
+from clozetag.annotate.logbook import log_run, set_flags
+from clozetag.annotate.plan import RunPlan
 from clozetag.annotate.pool import RayPool
 from clozetag.annotate.progress import Progress
 from clozetag.annotate.settings import AnnotateSettings
-from clozetag.annotate.summary import Summary, summarise
+from clozetag.annotate.summary import RunSummary, summarise
+from clozetag.annotate.update import next_state, update_folder
 from clozetag.errors import ClozetagError, UsageError
 from clozetag.model.references import ResolvedModel, resolve_model
 from clozetag.services import storage
@@ -21,8 +21,8 @@ from clozetag.services.storage import persistent_path
 from clozetag.services.tracking.runs import tracked_run
 from clozetag.tables import layout
 from clozetag.tables.folder import Folder, check_ownership
-from clozetag.tables.records import ModelRecord, State, new_run_id
-from clozetag.tables.store import Store
+from clozetag.tables.metadata import FolderState, ModelInfo, new_run_id
+from clozetag.tables.store import FileStore
 from clozetag.tables.writer import open_writer
 
 OpenPool = Callable[[ResolvedModel, AnnotateSettings], contextlib.AbstractContextManager[Pool]]
@@ -30,10 +30,10 @@ OpenPool = Callable[[ResolvedModel, AnnotateSettings], contextlib.AbstractContex
 
 def annotate(
     settings: AnnotateSettings, progress: Progress | None = None, open_pool: OpenPool = RayPool
-) -> Summary:
-    """Bring the output folder up to date with the inputs. `Summary.exit_status` says how well that went."""
+) -> RunSummary:
+    """Bring the output folder up to date with the inputs. The summary holds the exit status."""
     began, progress = time.monotonic(), progress or Progress()
-    store = Store(persistent_path(settings.output, "output"))
+    store = FileStore(persistent_path(settings.output, "output"))
     stopped = ClozetagError(
         "Stopped by SIGTERM. What was tagged is saved: the same command goes on from there."
     )
@@ -44,11 +44,11 @@ def annotate(
         settings, listing, readings = list_inputs(settings, folder)
         listed = time.monotonic()
         model = _choose_model(settings, folder.state)
-        record = ModelRecord(reference=model.reference, **model.manifest.model_dump())
+        record = ModelInfo(reference=model.reference, **model.manifest.model_dump())
         fetching = time.monotonic() - listed
 
         if settings.dry_run:
-            from clozetag.annotate.preview import preview
+            from clozetag.annotate.dry_run import preview
 
             folder.state = next_state(folder, record, settings, readings, new_run_id())
             summary = preview(folder, listing, settings, readings, model, progress)
@@ -61,25 +61,25 @@ def annotate(
         with tracked_run("annotate", _without_secrets(settings), scope=store.name) as tracked:
             tracked.log_params({"model_id": record.model_id, "model_reference": record.reference})
             tracked.set_tags({"clozetag.run_id": writer.run_id})
-            plan = Plan(writer, listing, settings, readings)
+            plan = RunPlan(writer, listing, settings, readings)
             with open_pool(model, settings) as pool:
-                tally = run_night(writer, plan, settings, pool, progress)
+                stats = update_folder(writer, plan, settings, pool, progress)
                 working = time.monotonic() - began - fetching - pool.startup_seconds
             progress.close()
-            summary = summarise(writer, plan.entries(), listing, settings, tally)
+            summary = summarise(writer, plan.entries(), listing, settings, stats)
             summary.seconds = round(time.monotonic() - began, 3)
             summary.startup_seconds = round(fetching + pool.startup_seconds, 3)
-            if tally.tagged:
-                summary.actors, summary.words_per_second = pool.size, round(tally.words / working, 1)
+            if stats.tagged:
+                summary.actors, summary.words_per_second = pool.size, round(stats.words / working, 1)
             earlier = set_flags(summary, store)
             marker = summary.model_dump_json(indent=2, exclude={"mlflow_hint"})
             writer.put(layout.run_file(writer.run_id), marker.encode())
-            log_night(tracked, summary, earlier)
+            log_run(tracked, summary, earlier)
         summary.mlflow_hint = tracked.hint
     return summary
 
 
-def _choose_model(settings: AnnotateSettings, state: State) -> ResolvedModel:
+def _choose_model(settings: AnnotateSettings, state: FolderState) -> ResolvedModel:
     if settings.model or not state.model:
         return resolve_model(settings.model or None, state.model.reference if state.model else "")
     try:

@@ -6,39 +6,44 @@ import zlib
 from collections import Counter
 from typing import IO, Any
 
-from clozetag.annotate.plan import Task, size_of
+from clozetag.annotate.plan import PartPlan, size_of
+from clozetag.annotate.prefetch import Items, read_sources
 from clozetag.annotate.progress import Progress
-from clozetag.annotate.readings import Readings
-from clozetag.annotate.screening import Screen, unquoted_id
-from clozetag.annotate.sources import Items, read_sources
+from clozetag.annotate.readings import SourceSettings
+from clozetag.annotate.screening import BlocklistFilter, unquoted_id
 from clozetag.corpus.causes import Cause
 from clozetag.corpus.records import Reject, Row, Source
 from clozetag.corpus.settings import ReadSettings
 from clozetag.tables.folder import Folder
-from clozetag.tables.records import MOST_BAD_ROWS, READER_VERSION, Entry
-from clozetag.tables.schemas import FOUND, GROUP_BYTES, REJECTS, table_of
-from clozetag.tables.spool import Spool
+from clozetag.tables.metadata import MAX_BAD_ROWS, READER_VERSION, SourceEntry
+from clozetag.tables.schemas import GROUP_BYTES, REJECTS, SCANNED, table_of
+from clozetag.tables.spill import SpillBuffer
 
 CHUNK_ROWS = 32 * 1024
 # Such a reject has the id of its first row only.
 _SEVERAL_ROWS = re.compile(r"lines \d+ to \d+|" + re.escape(Cause.EXTRA_JSON.template.partition("{")[0]))
 
 
-class Scan:
+class Scanner:
     def __init__(
-        self, folder: Folder, readings: Readings, screen: Screen, rows: IO[bytes], rejects: IO[bytes]
+        self,
+        folder: Folder,
+        readings: SourceSettings,
+        blocklist: BlocklistFilter,
+        rows: IO[bytes],
+        rejects: IO[bytes],
     ) -> None:
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, SourceEntry] = {}
         self.reinterpreted: set[str] = set()
-        self.rows = Spool(rows)
-        self.rejects = Spool(rejects)
+        self.rows = SpillBuffer(rows)
+        self.rejects = SpillBuffer(rejects)
         self.forgotten = 0
-        self._folder, self._readings, self._screen = folder, readings, screen
+        self._folder, self._readings, self._blocklist = folder, readings, blocklist
         self._rows: list[tuple[Any, ...]] = []
         self._rejects: list[tuple[Any, ...]] = []
         self._size = 0
 
-    def read(self, task: Task, known: dict[str, Entry], progress: Progress) -> None:
+    def read(self, task: PartPlan, known: dict[str, SourceEntry], progress: Progress) -> None:
         def settings_of(name: str) -> ReadSettings:
             """A row's ids under other id fields are read as if they were kept."""
             settings = self._readings.of(name)
@@ -59,7 +64,7 @@ class Scan:
             self.entries[name] = known[name].as_gone()
         self._flush(progress)
 
-    def _former_field(self, name: str, known: Entry | None) -> str | None:
+    def _former_field(self, name: str, known: SourceEntry | None) -> str | None:
         """The id field of the source's stored documents, if it is not this run's."""
         if not known or not (known.documents or known.departed):
             return None
@@ -67,17 +72,17 @@ class Scan:
         return None if former == (self._readings.of(name).id_field or "id") else former
 
     def _read_source(
-        self, source: Source, items: Items, known: Entry | None, progress: Progress
-    ) -> Entry | None:
+        self, source: Source, items: Items, known: SourceEntry | None, progress: Progress
+    ) -> SourceEntry | None:
         """None for a forgotten text file, which no ledger may name."""
         name, settings, old = (
             source.name,
             self._readings.of(source.name),
-            known or Entry(reader=READER_VERSION),
+            known or SourceEntry(reader=READER_VERSION),
         )
         former_field = self._former_field(name, known)
         mixed_ids = old.mixed_ids or former_field is not None
-        is_barred = functools.partial(self._screen.is_barred, source, settings.id_field or "id")
+        is_blocked = functools.partial(self._blocklist.is_blocked, source, settings.id_field or "id")
         any_row, has_rejects, complete, hidden_file = False, False, True, False
         bad_rows: list[int] = []
         for item in items:
@@ -85,14 +90,14 @@ class Scan:
                 has_rejects, complete = True, complete and not item.ends_source
             else:
                 any_row = True
-            if is_barred(item):
+            if is_blocked(item):
                 self.forgotten += 1
                 hidden_file = item.doc_id in (name, None)
             elif isinstance(item, Reject):
-                excerpt = self._screen.excerpt(item, settings.id_field or "id")
+                excerpt = self._blocklist.excerpt(item, settings.id_field or "id")
                 self._rejects.append((name, item.position, item.doc_id, item.reason, excerpt))
                 is_unknown = item.doc_id is None or mixed_ids or _SEVERAL_ROWS.match(item.reason)
-                if is_unknown and len(bad_rows) <= MOST_BAD_ROWS:
+                if is_unknown and len(bad_rows) <= MAX_BAD_ROWS:
                     bad_rows.append(zlib.crc32(f"{item.doc_id} {item.excerpt}".encode(errors="replace")))
             else:
                 former_id = item.fields.get(former_field) if former_field else None
@@ -112,7 +117,7 @@ class Scan:
         if is_unchanged and (old.reading, old.reader) != (fingerprint, READER_VERSION):
             self.reinterpreted.add(name)
         suspects = Counter(bad_rows) - Counter(old.bad_rows)
-        return Entry(
+        return SourceEntry(
             source.version if complete else None,
             size_of(source),
             fingerprint,
@@ -135,7 +140,7 @@ class Scan:
         self._size += len(row.doc_id) + sum(map(len, row.fields.values()))
 
     def _flush(self, progress: Progress) -> None:
-        self.rows.append(table_of(self._rows, FOUND))
+        self.rows.append(table_of(self._rows, SCANNED))
         self.rejects.append(table_of(self._rejects, REJECTS))
         progress.read(documents=len(self._rows))
         self._rows, self._rejects, self._size = [], [], 0

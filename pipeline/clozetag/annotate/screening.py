@@ -2,7 +2,7 @@
 
 from clozetag.corpus.records import Reject, Row, Source
 from clozetag.corpus.rows import text_hash
-from clozetag.tables.forgotten import Forgotten, digest
+from clozetag.tables.blocklist import Blocklist, digest
 
 
 def unquoted_id(row: Row) -> str | None:
@@ -12,45 +12,45 @@ def unquoted_id(row: Row) -> str | None:
     return text_hash(row.text[1:-1].replace('""', '"')) + row.doc_id.removeprefix(row.text_hash)
 
 
-class Screen:
-    def __init__(self, forgotten: Forgotten) -> None:
+class BlocklistFilter:
+    def __init__(self, forgotten: Blocklist) -> None:
         self._forgotten = forgotten
         self._before = forgotten.model_copy(deep=True)
 
     @property
-    def has_learnt(self) -> bool:
+    def has_changed(self) -> bool:
         """Whether the record must be saved."""
         return self._forgotten != self._before
 
-    def is_barred(self, source: Source, id_field: str, item: Row | Reject) -> bool:
+    def is_blocked(self, source: Source, id_field: str, item: Row | Reject) -> bool:
         forgotten = self._forgotten
         if not forgotten.digests:
             return False
         if isinstance(item, Reject):
-            barred = bool(forgotten.barred_ids(source.name, item.doc_id or source.name, {}))
+            blocked = bool(forgotten.blocked_ids(source.name, item.doc_id or source.name, {}))
         else:
-            barred = self._bars_row(source.name, id_field, item)
-        if barred and item.doc_id in (source.name, None):
+            blocked = self._blocks_row(source.name, id_field, item)
+        if blocked and item.doc_id in (source.name, None):
             forgotten.files[digest(source.name)] = source.version
-        return barred
+        return blocked
 
     def excerpt(self, reject: Reject, id_field: str) -> str:
         """A broken row does not show the id under which it may have been forgotten."""
         return "" if self._forgotten.ids.keys() - {id_field} else reject.excerpt
 
-    def _bars_row(self, source: str, id_field: str, row: Row) -> bool:
+    def _blocks_row(self, source: str, id_field: str, row: Row) -> bool:
         forgotten = self._forgotten
-        ids = forgotten.barred_ids(source, row.doc_id, row.fields | {id_field: row.doc_id})
+        ids = forgotten.blocked_ids(source, row.doc_id, row.fields | {id_field: row.doc_id})
         if self._before.unhashed:
-            ids += forgotten.barred_ids(source, unquoted_id(row), {})
+            ids += forgotten.blocked_ids(source, unquoted_id(row), {})
             if unhashed := self._before.unhashed.intersection(map(digest, ids)):
-                forgotten.bar_text(row.text_hash)
+                forgotten.block_text(row.text_hash)
                 forgotten.unhashed -= unhashed
                 forgotten.applied = False  # The text may be stored under another id.
-        if ids or not forgotten.bars_text(row.text_hash):
+        if ids or not forgotten.blocks_text(row.text_hash):
             return bool(ids)
         if (
             digest(row.doc_id) in forgotten.digests
         ):  # It has moved from the one source where its id was barred.
-            forgotten.bar_id(id_field, row.doc_id, source)
+            forgotten.block_id(id_field, row.doc_id, source)
         return True

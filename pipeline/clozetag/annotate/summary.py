@@ -6,19 +6,19 @@ from typing import Any
 from pydantic import Field
 
 from clozetag.annotate.settings import AnnotateSettings
-from clozetag.annotate.tally import Tally
+from clozetag.annotate.tally import RunStats
 from clozetag.corpus.listing import Listing
 from clozetag.services import storage
-from clozetag.tables.flags import Flag
+from clozetag.tables.drift import Flag
 from clozetag.tables.folder import Folder
 from clozetag.tables.layout import FORMAT_VERSION
-from clozetag.tables.nights import DocumentCounts, Night, SourceCounts
-from clozetag.tables.records import Entry
+from clozetag.tables.metadata import SourceEntry
+from clozetag.tables.run_history import DocumentCounts, RunRecord, SourceCounts
 
 SHOWN_SOURCES = 5
 
 
-class Summary(Night):
+class RunSummary(RunRecord):
     flags: list[Flag] = Field(default_factory=list)
     """Types whose rate is far from that of earlier runs."""
     retagged: int
@@ -52,8 +52,12 @@ class Summary(Night):
 
 
 def summarise(
-    folder: Folder, entries: dict[str, Entry], listing: Listing, settings: AnnotateSettings, tally: Tally
-) -> Summary:
+    folder: Folder,
+    entries: dict[str, SourceEntry],
+    listing: Listing,
+    settings: AnnotateSettings,
+    stats: RunStats,
+) -> RunSummary:
     """`entries` are those beneath the inputs, as the run leaves them."""
     model = folder.state.model
     assert model is not None
@@ -72,42 +76,42 @@ def summarise(
             f"{rejected:,} of {present + rejected:,} rows stand rejected, which is over "
             f"{100 * settings.fail_on.rejected:g}% (fail_on.rejected)."
         )
-    troubled = sorted((entry.complete, name) for name, entry in entries.items() if entry.first_reject)
+    with_rejects = sorted((entry.complete, name) for name, entry in entries.items() if entry.first_reject)
     types = {"events": model.event_types, "entities": model.entity_types}
-    return Summary(
+    return RunSummary(
         run_id=folder.state.started[-1],
         release=importlib.metadata.version("clozetag"),
         documents=DocumentCounts(
-            tagged=tally.tagged,
-            unchanged=max(present - tally.tagged, 0),
-            removed=tally.removed,
+            tagged=stats.tagged,
+            unchanged=max(present - stats.tagged, 0),
+            removed=stats.removed,
             rejected=rejected,
         ),
-        words=tally.words,
-        events=tally.types["events"].total(),
-        entities=tally.types["entities"].total(),
-        actor_peak_memory=tally.peak_memory,
-        by_type={table: dict.fromkeys(names, 0) | tally.types[table] for table, names in types.items()},
-        score_counts=tally.score_counts,
-        clumping=tally.clumping(),
+        words=stats.words,
+        events=stats.types["events"].total(),
+        entities=stats.types["entities"].total(),
+        actor_peak_memory=stats.peak_memory,
+        by_type={table: dict.fromkeys(names, 0) | stats.types[table] for table, names in types.items()},
+        score_counts=stats.score_counts,
+        clumping=stats.clumping(),
         sources=SourceCounts(
             listed=len(listing.sources),
-            read=len(tally.read),
+            read=len(stats.read),
             unreadable=unreadable,
             outdated=sum(entry.is_outdated(model.model_id) for entry in entries.values()),
         ),
-        retagged=tally.retagged,
-        resumed=tally.resumed,
+        retagged=stats.retagged,
+        resumed=stats.resumed,
         departed=sum(entry.departed for entry in entries.values()),
         spared=sum(entry.departed for entry in entries.values() if entry.suspect_rows),
-        moved=tally.moved,
-        forgotten=tally.forgotten,
+        moved=stats.moved,
+        forgotten=stats.forgotten,
         undecodable=sum(entry.undecodable for entry in entries.values()),
         skipped_files=dict(listing.skipped),
         problems=listing.problems,
-        first_rejects={name: str(entries[name].first_reject) for _, name in troubled[:SHOWN_SOURCES]},
-        failures=[*failures, tally.refusal] if tally.refusal else failures,
-        exit_status=2 if tally.refusal else 3 if failures else 0,
+        first_rejects={name: str(entries[name].first_reject) for _, name in with_rejects[:SHOWN_SOURCES]},
+        failures=[*failures, stats.refusal] if stats.refusal else failures,
+        exit_status=2 if stats.refusal else 3 if failures else 0,
         completes=folder.state.started[:-1],
         dry_run=settings.dry_run,
         inputs=[storage.public_name(place) for place in settings.input],

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from clozetag.tables.layout import MENTION_TABLES
-from clozetag.tables.nights import SCORE_BINS
+from clozetag.tables.run_history import SCORE_BINS
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from clozetag.annotate.survey import Survey
+    from clozetag.annotate.changes import PartChanges
 
 
 @dataclass
-class Tally:
+class RunStats:
     read: set[str] = field(default_factory=set)
     """The names of the sources read."""
     tagged: int = 0
@@ -31,7 +31,7 @@ class Tally:
     peak_memory: int = 0
     refusal: str | None = None
 
-    def add(self, survey: "Survey") -> None:
+    def add(self, survey: "PartChanges") -> None:
         self.read.update(source.name for source in survey.task.sources)
         self.retagged += survey.retagged
         self.resumed += survey.resumed

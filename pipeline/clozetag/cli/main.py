@@ -4,7 +4,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from clozetag.cli import choosing, distilling, inspecting, models, nights, preparing
+from clozetag.cli import annotate, compare, distilling, folder, prepare, train
 from clozetag.cli.exits import run_command
 
 app = typer.Typer(
@@ -15,21 +15,21 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (
-    preparing.init,
-    preparing.import_,
-    preparing.check,
-    models.tag,
-    models.train,
-    models.evaluate,
+    prepare.init,
+    prepare.import_,
+    prepare.check,
+    train.tag,
+    train.train,
+    train.evaluate,
     distilling.distill,
-    nights.annotate,
-    nights.status,
-    nights.verify,
-    nights.forget,
-    inspecting.report,
-    inspecting.review,
-    choosing.compare,
-    choosing.promote,
+    annotate.annotate,
+    annotate.status,
+    annotate.verify,
+    annotate.forget,
+    folder.report,
+    folder.review,
+    compare.compare,
+    compare.promote,
 ):
     app.command(command.__name__.rstrip("_"))(command)
 

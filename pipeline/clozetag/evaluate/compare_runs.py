@@ -9,10 +9,10 @@ from clozetag.model.manifest import MANIFEST_FILE
 from clozetag.services import storage
 from clozetag.services.files import read_file
 from clozetag.tables import layout
-from clozetag.tables.flags import flags
+from clozetag.tables.drift import flags
 from clozetag.tables.folder import require_output
-from clozetag.tables.nights import Night, recent_nights
-from clozetag.tables.store import Store
+from clozetag.tables.run_history import RunRecord, recent_runs
+from clozetag.tables.store import FileStore
 
 _RUN_ID = re.compile(r"\d{8}T\d{9}Z-[0-9a-f]{6}")
 _MLFLOW_RUN_ID = re.compile(r"[0-9a-f]{32}")
@@ -35,8 +35,8 @@ class TypeComparison(BaseModel):
 
 
 class RunComparison(BaseModel):
-    a: Night
-    b: Night
+    a: RunRecord
+    b: RunRecord
     events: dict[str, TypeComparison]
     entities: dict[str, TypeComparison]
 
@@ -51,9 +51,9 @@ def compare_runs(first: str, second: str | None, folder: str | None = None) -> R
         a, b = (_run(name, folder) for name in (first, second))
     changes = {(flag.table, flag.type): flag.change for flag in flags(b, [a])}
 
-    def side(night: Night, table: str, name: str) -> TypeRate | None:
-        known = night.knows(table, name)
-        return TypeRate(mentions=night.count(table, name), rate=night.rate(table, name)) if known else None
+    def side(run: RunRecord, table: str, name: str) -> TypeRate | None:
+        known = run.knows(table, name)
+        return TypeRate(mentions=run.count(table, name), rate=run.rate(table, name)) if known else None
 
     def section(table: str) -> dict[str, TypeComparison]:
         return {
@@ -70,13 +70,13 @@ def _is_one_run(name: str) -> bool:
     return name.lower().endswith(".json") or any(id_.fullmatch(name) for id_ in (_RUN_ID, _MLFLOW_RUN_ID))
 
 
-def _run(name: str, folder: str | None) -> Night:
+def _run(name: str, folder: str | None) -> RunRecord:
     if not _is_one_run(name):
         return _last_runs(name, 1)[0]
     if name.lower().endswith(".json"):
         name, content = read_file(name, _MAX_RECORD_BYTES)
     elif folder and _RUN_ID.fullmatch(name):
-        store = Store(folder)
+        store = FileStore(folder)
         with store.explaining_errors():
             require_output(store)
             if not (content := store.read(layout.run_file(name)) or b""):
@@ -88,7 +88,7 @@ def _run(name: str, folder: str | None) -> Night:
 
         content = run_summary(name, is_mlflow_id=not _RUN_ID.fullmatch(name))
     try:
-        return Night.model_validate_json(content.removeprefix(b"\xef\xbb\xbf"))
+        return RunRecord.model_validate_json(content.removeprefix(b"\xef\xbb\xbf"))
     except ValidationError as error:
         first = error.errors()[0]
         cause = " ".join([*map(str, first["loc"][-1:]), first["msg"]])
@@ -97,17 +97,17 @@ def _run(name: str, folder: str | None) -> Night:
         ) from None
 
 
-def _last_runs(folder: str, count: int) -> list[Night]:
+def _last_runs(folder: str, count: int) -> list[RunRecord]:
     if folder == "starter" or folder.startswith(("models:", "runs:")):
         raise _needs_examples(folder)
-    store = Store(folder)
+    store = FileStore(folder)
     with store.explaining_errors():
         if MANIFEST_FILE in store.names():
             raise _needs_examples(store.name)
         require_output(store)
-        nights = recent_nights(store)
-    working = [night for night in nights if night.words]
-    chosen = (working if len(working) >= count else nights)[-count:]
+        runs = recent_runs(store)
+    working = [run for run in runs if run.words]
+    chosen = (working if len(working) >= count else runs)[-count:]
     if len(chosen) < count:
         raise UsageError(f"{store.name} has {'only one' if chosen else 'no'} finished run. Name another too.")
     return chosen

@@ -9,34 +9,34 @@ from pydantic import BaseModel, ValidationError
 
 from clozetag.errors import ClozetagError, UsageError
 from clozetag.tables import layout
-from clozetag.tables.forgotten import Forgotten
-from clozetag.tables.records import Entry, Part, State
-from clozetag.tables.store import Store
+from clozetag.tables.blocklist import Blocklist
+from clozetag.tables.metadata import FolderState, Part, SourceEntry
+from clozetag.tables.store import FileStore
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 RecordT = TypeVar("RecordT", bound=BaseModel)
 # Not the old copy that an editor or a syncing tool leaves beside one.
-_LEDGER = re.compile(r"part-\d+\.json")
+_MANIFEST = re.compile(r"part-\d+\.json")
 
 
-def check_ownership(store: Store) -> bool:
+def check_ownership(store: FileStore) -> bool:
     """Whether clozetag has written here before. Refuses a folder that holds something else."""
     names = store.names()
     if layout.PRIVATE in names:
         return True
-    strangers = [name for name in names if not name.startswith(".") and name != "lost+found"]
-    if strangers:
+    foreign = [name for name in names if not name.startswith(".") and name != "lost+found"]
+    if foreign:
         raise UsageError(
-            f"{store.name} is not a clozetag output folder: it holds {', '.join(strangers[:3])}, and no "
+            f"{store.name} is not a clozetag output folder: it holds {', '.join(foreign[:3])}, and no "
             f"{layout.PRIVATE} folder. Name a new or empty folder as the output."
         )
     return False
 
 
-def read_state(store: Store) -> State:
-    state = _read_record(store, layout.STATE, State) or State()
+def read_state(store: FileStore) -> FolderState:
+    state = _read_record(store, layout.STATE, FolderState) or FolderState()
     if state.format_version > layout.FORMAT_VERSION:
         raise UsageError(
             f"{store.name} has output format {state.format_version}, and this release knows up to "
@@ -48,13 +48,15 @@ def read_state(store: Store) -> State:
 class Folder:
     """The folder as it was when opened."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: FileStore) -> None:
         self.store = store
         self.state = read_state(store)
-        self.forgotten = _read_record(store, layout.FORGOTTEN, Forgotten) or Forgotten()
-        ledgers = [f"{layout.PARTS}/{name}" for name in store.names(layout.PARTS) if _LEDGER.fullmatch(name)]
+        self.forgotten = _read_record(store, layout.FORGOTTEN, Blocklist) or Blocklist()
+        manifests = [
+            f"{layout.PARTS}/{name}" for name in store.names(layout.PARTS) if _MANIFEST.fullmatch(name)
+        ]
         with ThreadPoolExecutor(16) as threads:
-            parts = threads.map(lambda name: _read_record(store, name, Part), ledgers)
+            parts = threads.map(lambda name: _read_record(store, name, Part), manifests)
             self.parts = {part.number: part for part in parts if part}
         self.staged = {f"{layout.STAGED}/{name}" for name in store.names(layout.STAGED)}
         self._migrate()
@@ -70,11 +72,11 @@ class Folder:
                     entry.reading = next(iter(self.state.readings), "")
 
     @classmethod
-    def existing(cls, store: Store) -> "Folder":
+    def existing(cls, store: FileStore) -> "Folder":
         require_output(store)
         return cls(store)
 
-    def entries(self) -> Iterator[tuple[str, Entry]]:
+    def entries(self) -> Iterator[tuple[str, SourceEntry]]:
         for part in self.parts.values():
             yield from part.sources.items()
 
@@ -130,14 +132,14 @@ class Folder:
         return [] if not started or self.store.read(layout.run_file(started[-1])) else started
 
 
-def require_output(store: Store) -> None:
+def require_output(store: FileStore) -> None:
     if layout.PRIVATE not in store.names():
         raise UsageError(
             f"{store.name} is not a clozetag output folder. Name one that `clozetag annotate --output` wrote."
         )
 
 
-def _read_record(store: Store, name: str, cls: type[RecordT]) -> RecordT | None:
+def _read_record(store: FileStore, name: str, cls: type[RecordT]) -> RecordT | None:
     content = store.read(name)
     try:
         return None if content is None else cls.model_validate_json(content)

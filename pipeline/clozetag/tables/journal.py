@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from clozetag.tables import layout
 from clozetag.tables.folder import Folder
-from clozetag.tables.records import State
+from clozetag.tables.metadata import FolderState
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from clozetag.tables.writer import Writer
 
 # Saves are a tenth of the part's age apart, within these bounds: little is at stake, and files stay few.
-SHORTEST_PAUSE, LONGEST_PAUSE = 2.0, 60.0
-MOST_BYTES = 16 * 2**20
+MIN_FLUSH_SECONDS, MAX_FLUSH_SECONDS = 2.0, 60.0
+MAX_BUFFER_BYTES = 16 * 2**20
 
 
 class Journal:
@@ -30,29 +30,29 @@ class Journal:
     def __init__(self, writer: "Writer", number: int) -> None:
         self._writer = writer
         self._number = number
-        self._held: list[pa.Table] = []
+        self._buffered: list[pa.Table] = []
         self._bytes = 0
         self._began = self._saved = time.monotonic()
 
     def add(self, rows: "pa.Table") -> None:
-        self._held.append(rows)
+        self._buffered.append(rows)
         self._bytes += rows.nbytes
 
     def save_if_due(self) -> None:
         now = time.monotonic()
-        pause = min(max((now - self._began) / 10, SHORTEST_PAUSE), LONGEST_PAUSE)
-        if now - self._saved >= pause or self._bytes >= MOST_BYTES:
+        pause = min(max((now - self._began) / 10, MIN_FLUSH_SECONDS), MAX_FLUSH_SECONDS)
+        if now - self._saved >= pause or self._bytes >= MAX_BUFFER_BYTES:
             self.save()
 
     def save(self) -> None:
         from clozetag.tables.schemas import JOURNAL, write_parquet
 
-        if self._held:
+        if self._buffered:
             file = io.BytesIO()
-            write_parquet(file, JOURNAL, self._held)
+            write_parquet(file, JOURNAL, self._buffered)
             name = _prefix(self._number, self._writer.state) + self._writer.new_edition()
             self._writer.put(name, file.getvalue())
-            self._held, self._bytes, self._saved = [], 0, time.monotonic()
+            self._buffered, self._bytes, self._saved = [], 0, time.monotonic()
 
     def drop(self) -> None:
         """Once the part is published."""
@@ -80,7 +80,7 @@ def read_journal(
     folder: Folder, files: Sequence[str], kinds: Sequence[str], columns: Sequence[str] | None = None
 ) -> Iterator["pa.Table"]:
     """The rows bound for the tables named in `kinds`."""
-    from clozetag.tables.keys import among
+    from clozetag.tables.database import among
     from clozetag.tables.schemas import regroup
 
     columns = columns and ["kind", *columns]
@@ -88,7 +88,7 @@ def read_journal(
     return regroup(chunk.filter(among(chunk["kind"], kinds)) for chunk in chunks)
 
 
-def _prefix(number: int, state: State) -> str:
+def _prefix(number: int, state: FolderState) -> str:
     model_id = state.model.model_id if state.model else ""
     variant = hashlib.sha256(f"{model_id} {state.store_text}".encode()).hexdigest()[:16]
     return f"{layout.JOURNAL}/{layout.part_name(number)}.{variant}."

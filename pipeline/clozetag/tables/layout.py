@@ -29,7 +29,7 @@ def table_file(table: str, number: int) -> str:
     return f"{table}/{part_name(number)}.parquet"
 
 
-def ledger_file(number: int) -> str:
+def manifest_file(number: int) -> str:
     return f"{PARTS}/{part_name(number)}.json"
 
 

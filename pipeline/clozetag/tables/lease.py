@@ -1,8 +1,8 @@
 """One writer at a time.
 
 The lease is a numbered file, which its holder rewrites every few seconds. Whoever finds the holder dead
-creates the next number, which only one can do. A holder is dead once its file has stood still for `TERM`
-seconds, or at once if it ran on this machine and its scratch folder has gone.
+creates the next number, which only one can do. A holder is dead once its file has not changed for
+`TTL_SECONDS`, or at once if it ran on this machine and its scratch folder has gone.
 """
 
 import contextlib
@@ -18,15 +18,15 @@ from pydantic import BaseModel, ValidationError
 
 from clozetag.errors import ClozetagError
 from clozetag.tables.layout import LEASE
-from clozetag.tables.store import Store
+from clozetag.tables.store import FileStore
 
-TERM = 30.0
-RENEWALS_A_TERM = 10
+TTL_SECONDS = 30.0
+RENEWALS_PER_TTL = 10
 # A lease older than this has run out, even if the two machines' clocks disagree.
-LONG_AGO = datetime.timedelta(minutes=15)
+MAX_AGE = datetime.timedelta(minutes=15)
 
 
-class Holder(BaseModel):
+class LeaseHolder(BaseModel):
     run_id: str
     host: str
     pid: int
@@ -37,14 +37,14 @@ class Holder(BaseModel):
     def __str__(self) -> str:
         return f"run {self.run_id} (process {self.pid} on {self.host})"
 
-    def is_surely_dead(self) -> bool:
+    def is_expired(self) -> bool:
         scratch = Path(self.scratch)
         ended_here = self.machine == _machine(scratch.parent) and not os.path.lexists(scratch)
-        return ended_here or _now() - self.renewed > LONG_AGO
+        return ended_here or _now() - self.renewed > MAX_AGE
 
 
 class Lease:
-    def __init__(self, store: Store, run_id: str, scratch: Path, subject: str = "") -> None:
+    def __init__(self, store: FileStore, run_id: str, scratch: Path, subject: str = "") -> None:
         """`scratch` is a folder that exists as long as this process does, and no longer.
 
         `subject` names what the lease guards, if that is not the store which holds it.
@@ -52,7 +52,7 @@ class Lease:
         self._store = store
         self._subject = subject or store.name
         self._name = ""
-        self._holder = Holder(
+        self._holder = LeaseHolder(
             run_id=run_id,
             host=socket.gethostname(),
             pid=os.getpid(),
@@ -86,11 +86,11 @@ class Lease:
             )
 
     def _acquire(self) -> None:
-        dead = self._outwait()
+        dead = self._wait_for_expiry()
         number = max((int(name.rpartition("/")[2]) for name in dead), default=0) + 1
         self._name = f"{LEASE}/{number:09d}"
         try:
-            self._store.create(self._name, self._stamp())
+            self._store.create(self._name, self._heartbeat())
         except FileExistsError:
             raise self._busy() from None
         others = {name: content for name, content in _leases(self._store).items() if name != self._name}
@@ -101,30 +101,30 @@ class Lease:
             if f"{LEASE}/{name}" != self._name:
                 self._store.remove(f"{LEASE}/{name}")
 
-    def _outwait(self) -> dict[str, bytes]:
+    def _wait_for_expiry(self) -> dict[str, bytes]:
         """The leases that are there, once they are known to be dead."""
         seen = _leases(self._store)
-        deadline = time.monotonic() + TERM
+        deadline = time.monotonic() + TTL_SECONDS
         while time.monotonic() < deadline:
             holders = [_parse(content) for content in seen.values()]
-            if all(holder and holder.is_surely_dead() for holder in holders):
+            if all(holder and holder.is_expired() for holder in holders):
                 break
-            time.sleep(TERM / RENEWALS_A_TERM / 4)
+            time.sleep(TTL_SECONDS / RENEWALS_PER_TTL / 4)
             before, seen = seen, _leases(self._store)
             if seen and seen != before:
                 raise self._busy()
         return seen
 
     def _renew_until(self, done: threading.Event) -> None:
-        draft = f"{self._name}.{self._holder.run_id}"
-        while not done.wait(TERM / RENEWALS_A_TERM):
+        temporary = f"{self._name}.{self._holder.run_id}"
+        while not done.wait(TTL_SECONDS / RENEWALS_PER_TTL):
             # A failed renewal is harmless until someone takes over, and `check` tells of that.
             with contextlib.suppress(Exception):
-                self._store.write(draft, self._stamp())
+                self._store.write(temporary, self._heartbeat())
                 self.check()
-                self._store.move(draft, self._name)
+                self._store.move(temporary, self._name)
 
-    def _stamp(self) -> bytes:
+    def _heartbeat(self) -> bytes:
         return self._holder.model_copy(update={"renewed": _now()}).model_dump_json().encode()
 
     def _busy(self) -> ClozetagError:
@@ -134,23 +134,23 @@ class Lease:
         )
 
 
-def current_holder(store: Store) -> Holder | None:
+def current_holder(store: FileStore) -> LeaseHolder | None:
     """Who seems to be writing, without waiting to make sure."""
     leases = _leases(store)
     holder = _parse(leases[max(leases)]) if leases else None
-    if holder is None or holder.is_surely_dead() or (_now() - holder.renewed).total_seconds() > 2 * TERM:
+    if holder is None or holder.is_expired() or (_now() - holder.renewed).total_seconds() > 2 * TTL_SECONDS:
         return None
     return holder
 
 
-def _leases(store: Store) -> dict[str, bytes]:
+def _leases(store: FileStore) -> dict[str, bytes]:
     names = [f"{LEASE}/{name}" for name in store.names(LEASE) if name.isdigit()]
     return {name: content for name in names if (content := store.read(name)) is not None}
 
 
-def _parse(content: bytes | None) -> Holder | None:
+def _parse(content: bytes | None) -> LeaseHolder | None:
     try:
-        return Holder.model_validate_json(content or b"")
+        return LeaseHolder.model_validate_json(content or b"")
     except ValidationError:
         return None
 

@@ -13,15 +13,15 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clozetag.tables.fold import fold
+from clozetag.tables.database import KEY, Database, open_database
 from clozetag.tables.folder import Folder
-from clozetag.tables.keys import KEY, Keys, open_keys
 from clozetag.tables.layout import MENTION_TABLES
-from clozetag.tables.matching import Matching
-from clozetag.tables.reading import Reading
-from clozetag.tables.records import Part
+from clozetag.tables.merge import merge_part
+from clozetag.tables.metadata import Part
+from clozetag.tables.move_detection import MoveDetector
+from clozetag.tables.reading import PartUpdate
 from clozetag.tables.schemas import DOCUMENTS, MENTIONS
-from clozetag.tables.spool import Spool
+from clozetag.tables.spill import SpillBuffer
 from clozetag.tables.writer import Writer
 
 _KEY_COLUMNS = ["source", "doc_id"]
@@ -36,7 +36,7 @@ _ANYWHERE = "SELECT n FROM moved WHERE part = {part}"
 
 def plan_moves(
     folder: Folder,
-    readings: dict[int, Reading],
+    updates: dict[int, PartUpdate],
     named: Collection[str],
     scratch: Path,
     file: IO[bytes],
@@ -47,16 +47,16 @@ def plan_moves(
 
     For a dry run it also adds what `finish_moves` would do, with new readings for any other parts.
     """
-    with open_keys(scratch) as keys:
-        matching = Matching(folder, keys, named)
-        if not (moved := matching.find(readings)):
+    with open_database(scratch) as db:
+        detector = MoveDetector(folder, db, named)
+        if not (moved := detector.find(updates)):
             return 0
-        _copy_rows(folder, keys, readings, file)
-        for part in _parts(folder, keys, "SELECT part FROM moved"):
-            if dry_run or part.number in readings:
+        _copy_rows(folder, db, updates, file)
+        for part in _parts(folder, db, "SELECT part FROM moved"):
+            if dry_run or part.number in updates:
                 query = _ANYWHERE if dry_run else _WITHIN_PART
-                readings.setdefault(part.number, Reading()).moved_out = _keys_of(
-                    folder, part, keys, query, file
+                updates.setdefault(part.number, PartUpdate()).moved_out = _keys_of(
+                    folder, part, db, query, file
                 )
     return moved
 
@@ -64,69 +64,69 @@ def plan_moves(
 def finish_moves(writer: Writer, numbers: Iterable[int], named: Collection[str]) -> int:
     """Every move that is not finished has an end in one of the parts `numbers`. Returns their number."""
     with tempfile.TemporaryFile() as file:
-        with open_keys(writer.scratch) as keys:
-            matching = Matching(writer, keys, named)
-            if not (moved := matching.find({number: Reading() for number in numbers})):
+        with open_database(writer.scratch) as db:
+            detector = MoveDetector(writer, db, named)
+            if not (moved := detector.find({number: PartUpdate() for number in numbers})):
                 return 0
-            parts = _parts(writer, keys, "SELECT part FROM moved")
-            leaving = [(part, _keys_of(writer, part, keys, _ANYWHERE, file)) for part in parts]
+            parts = _parts(writer, db, "SELECT part FROM moved")
+            leaving = [(part, _keys_of(writer, part, db, _ANYWHERE, file)) for part in parts]
         for part, moved_out in leaving:
-            gone = {name: part.sources[name].as_gone() for name in matching.gone & set(part.sources)}
+            gone = {name: part.sources[name].as_gone() for name in detector.gone & set(part.sources)}
             changed = {
                 name: dataclasses.replace(part.sources[name], version=None)
-                for name in matching.changed & set(part.sources)
+                for name in detector.changed & set(part.sources)
             }
             updated = part.model_copy(update={"sources": part.sources | changed})
-            fold(writer, updated, Reading(gone, moved_out=moved_out))
+            merge_part(writer, updated, PartUpdate(gone, moved_out=moved_out))
     return moved
 
 
-def _parts(folder: Folder, keys: Keys, query: str) -> list[Part]:
-    numbers = keys.sql(f"SELECT DISTINCT * FROM ({query}) ORDER BY 1").fetchall()
+def _parts(folder: Folder, db: Database, query: str) -> list[Part]:
+    numbers = db.sql(f"SELECT DISTINCT * FROM ({query}) ORDER BY 1").fetchall()
     return [folder.parts[number] for (number,) in numbers]
 
 
-def _keys_of(folder: Folder, part: Part, keys: Keys, query: str, file: IO[bytes]) -> Spool:
-    return Spool(
-        file, keys.pick(folder.chunks(part, "documents", _KEY_COLUMNS), query.format(part=part.number))
+def _keys_of(folder: Folder, part: Part, db: Database, query: str, file: IO[bytes]) -> SpillBuffer:
+    return SpillBuffer(
+        file, db.pick(folder.chunks(part, "documents", _KEY_COLUMNS), query.format(part=part.number))
     )
 
 
-def _copy_rows(folder: Folder, keys: Keys, readings: dict[int, Reading], file: IO[bytes]) -> None:
+def _copy_rows(folder: Folder, db: Database, updates: dict[int, PartUpdate], file: IO[bytes]) -> None:
     """Each old part is read once, however many parts its documents went to."""
 
     def arrivals() -> Iterator[pa.Table]:
-        for number, reading in readings.items():
+        for number, update in updates.items():
             query = f"SELECT n, n AS place, part FROM origins WHERE part = {number}"
-            yield from keys.pick((chunk.select(_KEY_COLUMNS) for chunk in reading.documents), query)
+            yield from db.pick((chunk.select(_KEY_COLUMNS) for chunk in update.documents), query)
 
     schema = DOCUMENTS.append(pa.field("place", pa.int64())).append(pa.field("part", pa.int32()))
-    keys.load("arrivals", schema, Spool(file, arrivals()), "place, part, source, doc_id")
-    for part in _parts(folder, keys, "SELECT old_part FROM origins"):
+    db.load("arrivals", schema, SpillBuffer(file, arrivals()), "place, part, source, doc_id")
+    for part in _parts(folder, db, "SELECT old_part FROM origins"):
         moves = f"""origins JOIN arrivals ON (arrivals.part = origins.part AND arrivals.place = origins.n
             AND old_part = {part.number})"""
         for table in ("documents", *MENTION_TABLES):
-            keys.load("old", MENTIONS, folder.chunks(part, table, _KEY_COLUMNS), KEY)
+            db.load("old", MENTIONS, folder.chunks(part, table, _KEY_COLUMNS), KEY)
             query = f"SELECT old.n, {_NEW_KEYS} FROM {moves} JOIN old ON (old.key = old_key)"
             chunks = (
                 chunk.append_column("old_source", chunk["source"]) for chunk in folder.chunks(part, table)
             )
-            for chunk in keys.pick(chunks, query):
+            for chunk in db.pick(chunks, query):
                 for number in pc.unique(chunk["part"]).to_pylist():
                     _receive(
-                        readings[number], part, table, chunk.filter(pc.equal(chunk["part"], number)), file
+                        updates[number], part, table, chunk.filter(pc.equal(chunk["part"], number)), file
                     )
 
 
-def _receive(reading: Reading, old: Part, table: str, rows: pa.Table, file: IO[bytes]) -> None:
-    reading.moved_in.setdefault(table, Spool(file)).append(rows.drop_columns(["part", "old_source"]))
-    reading.moved_in_lacks_text |= old.lacks_text
+def _receive(update: PartUpdate, old: Part, table: str, rows: pa.Table, file: IO[bytes]) -> None:
+    update.moved_in.setdefault(table, SpillBuffer(file)).append(rows.drop_columns(["part", "old_source"]))
+    update.moved_in_lacks_text |= old.lacks_text
     if table == "documents":  # A retag that they wait for follows them.
         for pair in (
             rows.group_by(["old_source", "source"], use_threads=False)
             .aggregate([("run_id", "min")])
             .to_pylist()
         ):
-            before, entry = old.sources[pair["old_source"]], reading.entries[pair["source"]]
+            before, entry = old.sources[pair["old_source"]], update.entries[pair["source"]]
             if pair["run_id_min"] < before.retag:
                 entry.retag = max(entry.retag, before.retag)

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
 
+from clozetag.tables.database import Database, among
 from clozetag.tables.folder import Folder
-from clozetag.tables.keys import Keys, among
-from clozetag.tables.records import Part
-from clozetag.tables.rereading import Rereader
+from clozetag.tables.metadata import Part
+from clozetag.tables.source_check import SourceChecker
 
-NAMED_DOCUMENTS = 20
+SHOWN_IDS = 20
 
 _MENTIONS_IN_ORDER = """
 SELECT source_number, position, hash, start_char, end_char, text
@@ -34,14 +34,14 @@ class Comparison:
     """The first of those."""
 
 
-def compare_with_sources(folder: Folder, part: Part, names: Sequence[str], keys: Keys) -> Comparison:
-    """`keys` holds the part's three tables, and `source_number` is a place in `names`."""
-    comparison, answer = Comparison(), keys.sql(_MENTIONS_IN_ORDER)
+def compare_with_sources(folder: Folder, part: Part, names: Sequence[str], db: Database) -> Comparison:
+    """`db` holds the part's three tables, and `source_number` is a place in `names`."""
+    comparison, answer = Comparison(), db.sql(_MENTIONS_IN_ORDER)
     stored = itertools.chain.from_iterable(iter(lambda: answer.fetchmany(10_000), []))
     with tempfile.TemporaryFile() as file:
-        rereader = Rereader(folder, file)
+        checker = SourceChecker(folder, file)
         for number, of_source in itertools.groupby(stored, itemgetter(0)):
-            rows = rereader.rows(names[number], part.sources[names[number]])
+            rows = checker.rows(names[number], part.sources[names[number]])
             row = next(rows, None)
             for (position, text_hash), mentions in itertools.groupby(of_source, itemgetter(1, 2)):
                 while row and row.position < position:
@@ -54,11 +54,11 @@ def compare_with_sources(folder: Folder, part: Part, names: Sequence[str], keys:
                     if text is not None and _md5_number(row.text[start:end]) != text:
                         comparison.wrong[names[number]] += 1
             deque(rows, maxlen=0)
-        missing = f"SELECT n FROM ({rereader.missing(keys, 'documents')}) WHERE in_source"
-    for chunk in keys.pick(folder.chunks(part, "documents", ["source", "doc_id"]), missing):
-        for document in chunk.filter(among(chunk["source"], rereader.whole)).to_pylist():
+        missing = f"SELECT n FROM ({checker.missing(db, 'documents')}) WHERE in_source"
+    for chunk in db.pick(folder.chunks(part, "documents", ["source", "doc_id"]), missing):
+        for document in chunk.filter(among(chunk["source"], checker.whole)).to_pylist():
             comparison.differing[document["source"]] += 1
-            if comparison.differing[document["source"]] <= NAMED_DOCUMENTS:
+            if comparison.differing[document["source"]] <= SHOWN_IDS:
                 comparison.differing_ids.setdefault(document["source"], []).append(document["doc_id"])
     return comparison
 

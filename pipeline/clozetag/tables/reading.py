@@ -1,4 +1,4 @@
-"""What a run has learnt about one part, and `fold` applies to it."""
+"""What a run has learnt about one part, and `merge_part` applies to it."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,21 +6,21 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from clozetag.tables.records import Entry
-from clozetag.tables.spool import Spool
+from clozetag.tables.metadata import SourceEntry
+from clozetag.tables.spill import SpillBuffer
 
 
 @dataclass
-class Reading:
+class PartUpdate:
     """Some of a part's sources, as just read. The chunks can be read again."""
 
-    entries: dict[str, Entry] = field(default_factory=dict)
+    entries: dict[str, SourceEntry] = field(default_factory=dict)
     documents: Iterable[pa.Table] = ()
-    """Each key once, in the schema `FOUND`."""
+    """Each key once, in the schema `SCANNED`."""
     rejects: Iterable[pa.Table] = ()
     reinterpreted: set[str] = field(default_factory=set)
     """The sources that are unchanged but were read another way, so that a position names the same row."""
-    moved_in: dict[str, Spool] = field(default_factory=dict)
+    moved_in: dict[str, SpillBuffer] = field(default_factory=dict)
     """By table, the stored rows of the documents that moved here, under their new keys."""
     moved_in_lacks_text: bool = False
     moved_out: Iterable[pa.Table] = ()

@@ -10,8 +10,8 @@ def prune(writer: Writer, sources: Collection[str]) -> None:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    from clozetag.tables.fold import fold
-    from clozetag.tables.keys import among
+    from clozetag.tables.database import among
+    from clozetag.tables.merge import merge_part
 
     def remaining(table: str, rows: pa.Table) -> pa.Table:
         if table == "rejects":
@@ -20,13 +20,13 @@ def prune(writer: Writer, sources: Collection[str]) -> None:
 
     for part in list(writer.parts.values()):
         if any(name in sources for name in part.sources):
-            fold(writer, part, edit=remaining)
+            merge_part(writer, part, edit=remaining)
 
 
 def scrub_text(writer: Writer) -> None:
     """Under store_text=false, empty the sentences and excerpts that earlier runs stored."""
     for part in list(writer.parts.values()):
         if not writer.state.store_text and any(entry.store_text for entry in part.sources.values()):
-            from clozetag.tables.fold import fold
+            from clozetag.tables.merge import merge_part
 
-            fold(writer, part)
+            merge_part(writer, part)

@@ -43,7 +43,7 @@ REJECTS = _declare(source=_TEXT, position=_COUNT, doc_id=_TEXT, reason=_TEXT, ex
 SCHEMAS = {"documents": DOCUMENTS, "events": MENTIONS, "entities": MENTIONS, "rejects": REJECTS}
 
 # A document as read. `former_id` is the id that its row had under the last reading, if that was another.
-FOUND = pa.schema(
+SCANNED = pa.schema(
     [DOCUMENTS.field(name) for name in ("source", "position", "doc_id", "text_hash", "date", "fields")]
     + [("chars", _COUNT), ("words", _COUNT), ("former_id", _TEXT)]
 )
@@ -99,12 +99,12 @@ def read_parquet(file: IO[bytes], columns: Sequence[str] | None = None) -> Itera
 
 def regroup(chunks: Iterable[pa.Table]) -> Iterator[pa.Table]:
     """The same rows, with small chunks joined and none empty."""
-    held, rows, size = [], 0, 0
+    buffered, rows, size = [], 0, 0
     for chunk in chunks:
-        held.append(chunk)
+        buffered.append(chunk)
         rows, size = rows + len(chunk), size + chunk.nbytes
         if rows >= GROUP_ROWS or size >= GROUP_BYTES:
-            yield pa.concat_tables(held)
-            held, rows, size = [], 0, 0
+            yield pa.concat_tables(buffered)
+            buffered, rows, size = [], 0, 0
     if rows:
-        yield pa.concat_tables(held)
+        yield pa.concat_tables(buffered)

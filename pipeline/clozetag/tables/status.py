@@ -10,9 +10,9 @@ from clozetag.tables import layout
 from clozetag.tables.folder import Folder
 from clozetag.tables.journal import journal_files
 from clozetag.tables.lease import current_holder
-from clozetag.tables.nights import recent_records
-from clozetag.tables.records import ModelRecord
-from clozetag.tables.store import Store
+from clozetag.tables.metadata import ModelInfo
+from clozetag.tables.run_history import recent_records
+from clozetag.tables.store import FileStore
 
 RECENT_RUNS = 5
 
@@ -23,7 +23,7 @@ class Status(BaseModel):
     sources: int
     departed: int
     forgotten: int
-    model: ModelRecord | None
+    model: ModelInfo | None
     models: dict[str, int]
     """Documents by `model_id`."""
     runs: list[dict[str, Any]]
@@ -33,7 +33,7 @@ class Status(BaseModel):
 
 
 def read_status(output: str) -> Status:
-    store = Store(output)
+    store = FileStore(output)
     with store.explaining_errors():
         folder = Folder.existing(store)
         parts, holder = folder.parts.values(), current_holder(store)

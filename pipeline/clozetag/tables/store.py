@@ -38,7 +38,7 @@ def _copy_permissions(old: str, new: str) -> None:
         os.chmod(new, stat.S_IMODE(status.st_mode))
 
 
-class Store:
+class FileStore:
     """Names are relative to the folder, with forward slashes."""
 
     def __init__(self, url: str) -> None:

@@ -11,28 +11,28 @@ from pydantic import BaseModel
 from clozetag.errors import ClozetagError
 from clozetag.services.scratch import scratch_folder
 from clozetag.tables import layout
+from clozetag.tables.database import HASH, KEY, Database, open_database
 from clozetag.tables.folder import Folder
-from clozetag.tables.keys import HASH, KEY, Keys, open_keys
 from clozetag.tables.lease import current_holder
+from clozetag.tables.metadata import Part
 from clozetag.tables.offsets import compare_with_sources
-from clozetag.tables.records import Part
 from clozetag.tables.schemas import DOCUMENTS, MENTIONS, SCHEMAS, VERSION_KEY
 from clozetag.tables.status import unfinished_work
-from clozetag.tables.store import Store
+from clozetag.tables.store import FileStore
 
 _VERSION = f"{KEY}, {HASH}, md5_number_lower(model_id) AS model"
 _MENTION = f"""{_VERSION}, md5_number_lower(type) AS type, start_char, end_char, md5_number(text) AS text,
     coalesce(score BETWEEN 0 AND 1 AND length(text) = end_char - start_char
         AND (sentence = '' OR substr(sentence, start_char - sentence_start + 1, length(text)) = text), false)
     AS sound"""
-_MENTION_FAULTS = {
+_MENTION_CHECKS = {
     "rows of no document": "FROM {table} ANTI JOIN documents USING (key, hash, model)",
     "rows stored twice": "SELECT 1 FROM {table} GROUP BY key, type, start_char, end_char HAVING count() > 1",
     "rows whose score, offsets, text and sentence disagree": "FROM {table} WHERE NOT sound",
 }
 
 
-class Verdict(BaseModel):
+class VerifyResult(BaseModel):
     output: str
     documents: int = 0
     mentions_compared: int = 0
@@ -45,36 +45,36 @@ class Verdict(BaseModel):
     notes: list[str] = []
 
 
-def verify(output: str, *, sources: bool = True) -> Verdict:
-    store = Store(output)
-    verdict = Verdict(output=store.name)
-    with store.explaining_errors(), scratch_folder() as scratch, open_keys(scratch) as keys:
+def verify(output: str, *, sources: bool = True) -> VerifyResult:
+    store = FileStore(output)
+    result = VerifyResult(output=store.name)
+    with store.explaining_errors(), scratch_folder() as scratch, open_database(scratch) as db:
         folder = Folder.existing(store)
         parts = [part for part in folder.parts.values() if part.edition]
         present = folder.table_files()
         expected = {layout.table_file(table, part.number) for part in parts for table in layout.TABLES}
-        verdict.problems += [f"{name}: not one of this folder's files" for name in sorted(present - expected)]
-        homes = Counter(name for name, _ in folder.entries())
-        verdict.problems += [f"{name}: in {count} parts" for name, count in homes.items() if count > 1]
+        result.problems += [f"{name}: not one of this folder's files" for name in sorted(present - expected)]
+        assigned = Counter(name for name, _ in folder.entries())
+        result.problems += [f"{name}: in {count} parts" for name, count in assigned.items() if count > 1]
 
-        keys.sql("CREATE TABLE ids (id UHUGEINT)")
+        db.sql("CREATE TABLE ids (id UHUGEINT)")
         for part in parts:
             if folder.unpublished(part):
-                verdict.problems.append(
-                    f"{layout.part_name(part.number)}: half published; run annotate again"
-                )
-            elif faults := [fault for t in layout.TABLES if (fault := _file_fault(folder, part, t, present))]:
-                verdict.problems += faults
+                result.problems.append(f"{layout.part_name(part.number)}: half published; run annotate again")
+            elif problems := [
+                problem for t in layout.TABLES if (problem := _file_problem(folder, part, t, present))
+            ]:
+                result.problems += problems
             else:
-                _verify_rows(folder, part, keys, verdict, sources)
-        verdict.shared_ids = keys.count("SELECT id FROM ids GROUP BY id HAVING count(*) > 1")
-        verdict.notes += unfinished_work(folder)
+                _verify_rows(folder, part, db, result, sources)
+        result.shared_ids = db.count("SELECT id FROM ids GROUP BY id HAVING count(*) > 1")
+        result.notes += unfinished_work(folder)
         if holder := current_holder(store):
-            verdict.notes.append(f"{holder} is writing, which can look like a problem")
-    return verdict
+            result.notes.append(f"{holder} is writing, which can look like a problem")
+    return result
 
 
-def _file_fault(folder: Folder, part: Part, table: str, present: set[str]) -> str | None:
+def _file_problem(folder: Folder, part: Part, table: str, present: set[str]) -> str | None:
     name = layout.table_file(table, part.number)
     if name not in present:
         return f"{name}: missing"
@@ -94,38 +94,38 @@ def _file_fault(folder: Folder, part: Part, table: str, present: set[str]) -> st
     )
 
 
-def _verify_rows(folder: Folder, part: Part, keys: Keys, verdict: Verdict, sources: bool) -> None:
+def _verify_rows(folder: Folder, part: Part, db: Database, result: VerifyResult, sources: bool) -> None:
     def count(table: str, what: str, query: str) -> None:
-        if found := keys.count(query.format(table=table)):
-            verdict.problems.append(f"{layout.table_file(table, part.number)}: {what}: {found:,}")
+        if found := db.count(query.format(table=table)):
+            result.problems.append(f"{layout.table_file(table, part.number)}: {what}: {found:,}")
 
     names = sorted(part.sources)
-    keys.load(
+    db.load(
         "documents",
         DOCUMENTS.append(pa.field("source_number", pa.int32())),
         _with_source_numbers(folder.chunks(part, "documents"), names),
         f"{_VERSION}, md5_number(doc_id) AS id, source_number, position, in_source",
     )
-    keys.sql("INSERT INTO ids SELECT id FROM documents GROUP BY key, id")
-    verdict.documents += part.rows["documents"]
+    db.sql("INSERT INTO ids SELECT id FROM documents GROUP BY key, id")
+    result.documents += part.rows["documents"]
     count("documents", "keys stored twice", "SELECT key FROM documents GROUP BY key HAVING count(*) > 1")
     count("documents", "rows of an unknown source", "FROM documents WHERE source_number IS NULL")
     for table in layout.MENTION_TABLES:
-        keys.load(table, MENTIONS, folder.chunks(part, table), _MENTION)
-        for what, query in _MENTION_FAULTS.items():
+        db.load(table, MENTIONS, folder.chunks(part, table), _MENTION)
+        for what, query in _MENTION_CHECKS.items():
             count(table, what, query)
     if sources:
-        comparison = compare_with_sources(folder, part, names, keys)
-        verdict.mentions_compared += comparison.mentions
-        verdict.documents_not_compared += comparison.not_compared
+        comparison = compare_with_sources(folder, part, names, db)
+        result.mentions_compared += comparison.mentions
+        result.documents_not_compared += comparison.not_compared
         for name, differing in comparison.differing.items():
             ids = comparison.differing_ids[name]
             shown = ", ".join(map(repr, ids)) + (", …" if differing > len(ids) else "")
-            verdict.problems.append(
+            result.problems.append(
                 f"{name}: documents whose text has changed or gone since it was tagged: {differing:,} "
                 f"({shown}); run annotate, with --reread if it sees no change"
             )
-        verdict.problems += [
+        result.problems += [
             f"{name}: mentions whose offsets do not give their text: {wrong:,}"
             for name, wrong in comparison.wrong.items()
         ]

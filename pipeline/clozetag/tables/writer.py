@@ -23,15 +23,15 @@ from clozetag.services.scratch import scratch_folder
 from clozetag.tables import layout
 from clozetag.tables.folder import Folder, check_ownership, read_state
 from clozetag.tables.lease import Lease
-from clozetag.tables.records import Part
-from clozetag.tables.store import Store
+from clozetag.tables.metadata import Part
+from clozetag.tables.store import FileStore
 from clozetag.tables.views import views_sql
 
 
 class Writer(Folder):
     """The holder of the lease. Get one from `open_writer`."""
 
-    def __init__(self, store: Store, lease: Lease, run_id: str, scratch: Path) -> None:
+    def __init__(self, store: FileStore, lease: Lease, run_id: str, scratch: Path) -> None:
         self.run_id = run_id
         self.scratch = scratch
         self._lease = lease
@@ -58,22 +58,22 @@ class Writer(Folder):
 
     @contextlib.contextmanager
     def replacing(self, name: str) -> Iterator[IO[bytes]]:
-        draft = layout.staged_file(self.new_edition(), "draft")
-        with self.store.writing(draft) as file:
+        temporary = layout.staged_file(self.new_edition(), "draft")
+        with self.store.writing(temporary) as file:
             yield file
         self._lease.check()
-        self.store.move(draft, name)
+        self.store.move(temporary, name)
 
-    def note(self, part: Part) -> None:
+    def write_manifest(self, part: Part) -> None:
         """Replace a part's ledger, and leave its files."""
-        self.put(layout.ledger_file(part.number), part)
+        self.put(layout.manifest_file(part.number), part)
         self.parts[part.number] = part
 
     def commit(self, part: Part) -> None:
         """Publish a part whose table files are staged under `part.edition`."""
         if (old := self.parts.get(part.number)) and old.edition:
             self.store.remove(layout.index_file(old.number, old.edition))
-        self.note(part)
+        self.write_manifest(part)
         self.staged |= {layout.staged_file(str(part.edition), table) for table in layout.TABLES}
         self._publish(part)
 
@@ -85,7 +85,7 @@ class Writer(Folder):
 
 
 @contextlib.contextmanager
-def open_writer(store: Store, run_id: str) -> Iterator[Writer]:
+def open_writer(store: FileStore, run_id: str) -> Iterator[Writer]:
     """Take the lease, finish what the last writer left undone, and make the folder if it is new."""
     check_ownership(store)
     read_state(store)  # Refuses a later release's folder before anything is written to it.
@@ -107,9 +107,9 @@ def open_writer(store: Store, run_id: str) -> Iterator[Writer]:
 def _prepare(writer: Writer) -> None:
     _check_files(writer)
     if not any(part.edition for part in writer.parts.values()):
-        from clozetag.tables.fold import fold
+        from clozetag.tables.merge import merge_part
 
-        fold(writer, writer.parts.get(0, Part(number=0)))  # A table with no file does not open.
+        merge_part(writer, writer.parts.get(0, Part(number=0)))  # A table with no file does not open.
     views = views_sql(writer.store.name).encode()
     if writer.store.read(layout.VIEWS) != views:
         writer.put(layout.VIEWS, views)
@@ -123,7 +123,7 @@ def _check_files(writer: Writer) -> None:
         missing, strays = expected - strays, strays - expected
         if missing == expected:
             writer.store.remove(layout.index_file(part.number, str(part.edition)))
-            writer.note(Part(number=part.number))
+            writer.write_manifest(Part(number=part.number))
         elif missing:
             raise ClozetagError(
                 f"{writer.store.name}/{min(missing)} is missing. Restore it, or delete the files of that "

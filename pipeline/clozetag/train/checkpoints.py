@@ -10,8 +10,8 @@ from clozetag.services import storage
 from clozetag.services.scratch import scratch_folder
 from clozetag.tables import layout
 from clozetag.tables.lease import Lease
-from clozetag.tables.records import new_run_id
-from clozetag.tables.store import Store
+from clozetag.tables.metadata import new_run_id
+from clozetag.tables.store import FileStore
 
 
 def checkpoints_url(output: str) -> str:
@@ -25,7 +25,7 @@ def leased_output(output: str) -> Iterator[Lease]:
     """Refuses a second run with this output, under any of its names, for the length of the block."""
     is_local = storage.scheme(output) == "file"
     url = checkpoints_url(os.path.realpath(output) if is_local else output)
-    store = Store(url)
+    store = FileStore(url)
     with scratch_folder() as scratch, contextlib.ExitStack() as stack:
         if is_local:
             stack.callback(_remove_empty_folders, Path(url))

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest, torch
 
-import nights
+import annotate_helpers
 from clozetag.annotate.pool import RayPool
 from clozetag.services.cluster.session import ray_session
 from clozetag.errors import UsageError
@@ -22,19 +22,19 @@ from clozetag.train.ray_train import fit_on_ray
 from clozetag.train.process_group import Crew
 
 folder = Path(sys.argv[1])
-corpus = nights.write_jsonl(folder / "day.jsonl", {"a": "Ana waved."})
-model = nights.rule_model(folder, "first")
+corpus = annotate_helpers.write_jsonl(folder / "day.jsonl", {"a": "Ana waved."})
+model = annotate_helpers.rule_model(folder, "first")
 
 def load(model, runtime, device):
     (folder / "tagged-on").write_text(device)
-    return nights.load_rules(model)
+    return annotate_helpers.load_rules(model)
 
 def work(team):
     return lambda checkpoint: (checkpoint / "trained-on").write_text(team.device.type)
 
 def annotate(device):
     pool = lambda model, settings: RayPool(model, settings, load)
-    nights.night(corpus, folder / "tags", model, pool, device=device)
+    annotate_helpers.run_annotate(corpus, folder / "tags", model, pool, device=device)
 
 def train(device):
     fit_on_ray(work, Crew(None, device, 0), str(folder / "checkpoints"), "run", folder / "model")

@@ -5,13 +5,13 @@ from xml.etree import ElementTree
 
 import pytest
 
+from annotate_helpers import rule_model, run_annotate, write_jsonl
 from clozetag.document import Document, Mention
 from clozetag.errors import UsageError
 from clozetag.labels.examples import Example, Label, load_examples
 from clozetag.train.review import selection
 from clozetag.train.review.run import review
 from clozetag.train.review.selection import TaggedSentence, select_sentences
-from nights import night, rule_model, write_jsonl
 
 
 def sentence(word, tail, score=0.6, type_="deed"):
@@ -54,8 +54,10 @@ def test_examples_are_split_into_sentences_in_the_models_language(tmp_path):
     manifest = json.loads((model / "clozetag.json").read_text())
     (model / "clozetag.json").write_text(json.dumps(manifest | {"language": "de"}))
     known = "Am 3. Mai kam Bo."  # English rules would end a sentence at the day.
-    with mock.patch("nights.tag_by_rule", lambda _, text: whole(text)):
-        night(write_jsonl(tmp_path / "c.jsonl", {"a": known, "b": "Cy ging."}), tmp_path / "out", model)
+    with mock.patch("annotate_helpers.tag_by_rule", lambda _, text: whole(text)):
+        run_annotate(
+            write_jsonl(tmp_path / "c.jsonl", {"a": known, "b": "Cy ging."}), tmp_path / "out", model
+        )
     (tmp_path / "e.jsonl").write_text(json.dumps({"text": f"Es regnete. {known}", "entities": []}))
     assert review(str(tmp_path / "out"), str(tmp_path / "r"), 9, [str(tmp_path / "e.jsonl")]).sentences == 1
 
@@ -67,7 +69,7 @@ def whole(text):
 @pytest.fixture
 def out(tmp_path):
     texts = {"a": "no tag here. 🎉 Zoë <b>waved\u2028twice.", "b": "Bo jumped. Cy hopped."}
-    night(write_jsonl(tmp_path / "corpus.jsonl", texts), tmp_path / "out", rule_model(tmp_path))
+    run_annotate(write_jsonl(tmp_path / "corpus.jsonl", texts), tmp_path / "out", rule_model(tmp_path))
     return str(tmp_path / "out")
 
 
@@ -100,12 +102,12 @@ def test_a_rare_type_survives_the_draw_from_a_large_folder(tmp_path, monkeypatch
     texts = {str(n): f"Ana is {'x' * (n % 400)}{'y' * (n // 400)}." for n in range(2000)} | {
         "z": "it rained."
     }
-    night(write_jsonl(tmp_path / "corpus.jsonl", texts), tmp_path / "out", rule_model(tmp_path))
+    run_annotate(write_jsonl(tmp_path / "corpus.jsonl", texts), tmp_path / "out", rule_model(tmp_path))
     result = review(str(tmp_path / "out"), str(tmp_path / "round"), 5)
     assert (result.sentences, result.by_type["events"]) == (5, {"deed": 1})
 
 
 def test_a_folder_without_sentences_is_refused(out, tmp_path):
-    night(tmp_path / "corpus.jsonl", out, store_text=False)
+    run_annotate(tmp_path / "corpus.jsonl", out, store_text=False)
     with pytest.raises(UsageError, match="store_text=false"):
         review(out, str(tmp_path / "round"), 10)

@@ -14,18 +14,18 @@ if TYPE_CHECKING:
     from clozetag.evaluate.compare_runs import RunComparison, TypeRate
     from clozetag.evaluate.promote import Promotion
     from clozetag.evaluate.scores import Counts
-    from clozetag.tables.nights import Night
+    from clozetag.tables.run_history import RunRecord
 
 SHOWN_CHANGES = 8
 # Resampling fewer gives an interval that is too narrow.
-LEAST_EXAMPLES = 20
+MIN_EXAMPLES = 20
 CHANGES = {
     "lost": "Right in A, missed by B",
     "new_mistake": "Wrong in B alone",
     "gained": "Right in B, missed by A",
     "mistake_gone": "Wrong in A alone",
 }
-FIGURES: dict[str, Callable[["Night"], str]] = {
+FIGURES: dict[str, Callable[["RunRecord"], str]] = {
     "documents tagged": lambda run: f"{run.documents.tagged:,}",
     "unchanged": lambda run: f"{run.documents.unchanged:,}",
     "removed": lambda run: f"{run.documents.removed:,}",
@@ -126,7 +126,7 @@ def _print_scores(scores: "PairedScores", a: str, b: str) -> None:
         low, high = section.interval
         standing = "better" if low > 0 else "worse" if high < 0 else "not clearly better or worse"
         verdict = f"{b if b == 'B' else f'the {b}'} is {standing}"
-        if section.examples < LEAST_EXAMPLES:
+        if section.examples < MIN_EXAMPLES:
             verdict = "the intervals say little"
         out.print(
             f"Precision {100 * section.a.precision:.1f} to {100 * section.b.precision:.1f}, recall "

@@ -6,11 +6,11 @@ from clozetag.labels.problems import counted
 from clozetag.services.terminal import out, plain
 
 if TYPE_CHECKING:
-    from clozetag.pages.report import Report
+    from clozetag.pages.report import ReportResult
     from clozetag.train.review.run import Review
 
 
-def print_report(report: "Report") -> None:
+def print_report(report: "ReportResult") -> None:
     out.print(plain(f"Wrote {report.report}, on {counted(report.documents, 'document')}."))
     for flag in report.flags:
         out.print(plain(f"Unusual rate: {flag}"), style="yellow")

@@ -10,23 +10,23 @@ from clozetag.labels.problems import counted
 from clozetag.services.terminal import duration, err, out, plain
 
 if TYPE_CHECKING:
-    from clozetag.annotate.summary import Summary
-    from clozetag.tables.forgetting import Removal
+    from clozetag.annotate.summary import RunSummary
+    from clozetag.tables.forget import ForgetResult
     from clozetag.tables.status import Status
-    from clozetag.tables.verify import Verdict
+    from clozetag.tables.verify import VerifyResult
 
 SHOWN_TYPES = 8
 
 
-def print_summary(summary: "Summary") -> None:
+def print_summary(summary: "RunSummary") -> None:
     for line in _plan_lines(summary) if summary.dry_run else _result_lines(summary):
         out.print(plain(line))
-    print_troubles(summary)
+    print_warnings(summary)
 
 
-def print_troubles(summary: "Summary") -> None:
+def print_warnings(summary: "RunSummary") -> None:
     """To standard error, so that they are seen beside `--json` too."""
-    for line in _trouble_lines(summary):
+    for line in _warning_lines(summary):
         err.print(Text(plain(line), "yellow"))
     for failure in summary.failures:
         err.print(Text(plain(f"Exit status {summary.exit_status}: {failure}"), "red"))
@@ -59,34 +59,34 @@ def print_status(status: "Status") -> None:
         out.print(f"  {line}")
 
 
-def print_verdict(verdict: "Verdict") -> None:
-    for problem in verdict.problems:
+def print_verify_result(result: "VerifyResult") -> None:
+    for problem in result.problems:
         out.print(Text(plain(f"Problem: {problem}."), "red"))
-    for note in verdict.notes:
+    for note in result.notes:
         out.print(plain(f"Note: {note}."))
-    if verdict.shared_ids:
+    if result.shared_ids:
         out.print(
-            f"Note: ids that several sources share: {verdict.shared_ids:,}. "
+            f"Note: ids that several sources share: {result.shared_ids:,}. "
             "The view latest_documents in views.sql has each once."
         )
-    if verdict.documents_not_compared:
+    if result.documents_not_compared:
         out.print(
-            f"Note: offsets were not compared for {counted(verdict.documents_not_compared, 'document')} "
+            f"Note: offsets were not compared for {counted(result.documents_not_compared, 'document')} "
             "whose source has changed since, or cannot be read from here."
         )
-    outcome = counted(len(verdict.problems), "problem") if verdict.problems else "no problem"
+    outcome = counted(len(result.problems), "problem") if result.problems else "no problem"
     out.print(
         plain(
-            f"{verdict.output}: {outcome} in {counted(verdict.documents, 'document')}; "
-            f"{counted(verdict.mentions_compared, 'mention')} compared with the sources."
+            f"{result.output}: {outcome} in {counted(result.documents, 'document')}; "
+            f"{counted(result.mentions_compared, 'mention')} compared with the sources."
         )
     )
 
 
-def print_removal(removal: "Removal") -> None:
-    twins = len(removal.documents) - sum(removal.removed.values())
+def print_removal(removal: "ForgetResult") -> None:
+    duplicates = len(removal.documents) - sum(removal.removed.values())
     verb = "Would remove" if removal.dry_run else "Removed"
-    also = f", {twins:,} of them for having the same text" if twins else ""
+    also = f", {duplicates:,} of them for having the same text" if duplicates else ""
     out.print(f"{verb} {counted(len(removal.documents), 'document')}{also}.")
     for document in removal.documents if removal.dry_run else ():
         out.print(plain(f"  {document['source']}: {document['doc_id']}"))
@@ -94,14 +94,14 @@ def print_removal(removal: "Removal") -> None:
         out.print("These ids and texts will not be tagged again.")
 
 
-def print_unmatched(removal: "Removal") -> None:
+def print_unmatched(removal: "ForgetResult") -> None:
     for doc_id in removal.unmatched:
         err.print(
             Text(plain(f"No document has the id {doc_id!r}. Ids and sources are matched exactly."), "red")
         )
 
 
-def _plan_lines(summary: "Summary") -> Iterator[str]:
+def _plan_lines(summary: "RunSummary") -> Iterator[str]:
     documents = summary.documents
     yield f"Dry run: nothing was written to {summary.output}."
     yield f"Would read {summary.sources.read:,} of {counted(summary.sources.listed, 'source')}."
@@ -113,7 +113,7 @@ def _plan_lines(summary: "Summary") -> Iterator[str]:
     yield f"It would take roughly {duration(summary.estimated_seconds or 0)}."
 
 
-def _result_lines(summary: "Summary") -> Iterator[str]:
+def _result_lines(summary: "RunSummary") -> Iterator[str]:
     documents = summary.documents
     yield (
         f"Tagged {counted(documents.tagged, 'document')} in {duration(summary.seconds)}: "
@@ -146,7 +146,7 @@ def _result_lines(summary: "Summary") -> Iterator[str]:
         yield summary.mlflow_hint
 
 
-def _trouble_lines(summary: "Summary") -> Iterator[str]:
+def _warning_lines(summary: "RunSummary") -> Iterator[str]:
     yield from summary.problems
     yield from (f"Unusual rate: {flag}" for flag in summary.flags)
     if summary.skipped_files:

@@ -13,7 +13,7 @@ LOG_SECONDS = 30
 
 class ShownProgress(Progress):
     def __init__(self) -> None:
-        self._bar = bars.Progress(
+        self._block = bars.Progress(
             bars.TextColumn("{task.description}"),
             bars.BarColumn(),
             bars.TaskProgressColumn(),
@@ -25,7 +25,7 @@ class ShownProgress(Progress):
             redirect_stdout=False,
             disable=not err.is_terminal,
         )
-        self._task = self._bar.add_task("")
+        self._task = self._block.add_task("")
         self._documents = self._wanted = 0
         self._logged = time.monotonic()
 
@@ -48,16 +48,16 @@ class ShownProgress(Progress):
 
     def close(self) -> None:
         if err.is_terminal:
-            self._bar.stop()
+            self._block.stop()
 
     def _begin(self, description: str, total: int) -> None:
         self._documents = 0
-        self._bar.reset(self._task, total=total, description=description)
-        self._bar.start()
+        self._block.reset(self._task, total=total, description=description)
+        self._block.start()
 
     def _advance(self, description: str, steps: int) -> None:
         if err.is_terminal:
-            self._bar.update(self._task, description=description, advance=steps)
+            self._block.update(self._task, description=description, advance=steps)
         elif time.monotonic() - self._logged >= LOG_SECONDS:
             self._logged = time.monotonic()
             err.print(f"{description}.")

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from clozetag.annotate.batches import Batch
+from clozetag.annotate.batches import DocumentBatch
 from clozetag.annotate.pool import RayPool
 from clozetag.annotate.rows import Tag
 from clozetag.annotate.settings import AnnotateSettings
@@ -64,7 +64,7 @@ def _label(pool: RayPool, progress: Callable[[int], None], sentences: Sequence[s
             progress(sum(tagged.rows["word_count"].drop_null().to_pylist()))
 
 
-def _batches(sentences: Sequence[str]) -> Iterator[Batch]:
+def _batches(sentences: Sequence[str]) -> Iterator[DocumentBatch]:
     rows = (("", str(number), "", sentence) for number, sentence in enumerate(sentences))
     while some := list(islice(rows, _SENTENCES_PER_BATCH)):
-        yield Batch.of(some, sum(len(row[3]) for row in some), False)
+        yield DocumentBatch.of(some, sum(len(row[3]) for row in some), False)

@@ -13,8 +13,8 @@ from clozetag.labels.ontology import Ontology
 from clozetag.services import storage
 from clozetag.services.files import json_line, read_start, write_file
 from clozetag.tables.folder import Folder
-from clozetag.tables.store import Store
-from clozetag.tables.tables import open_tables
+from clozetag.tables.query import open_tables
+from clozetag.tables.store import FileStore
 from clozetag.train.review.selection import (
     MAX_SENTENCE_CHARS,
     TaggedSentence,
@@ -35,7 +35,7 @@ class Review(BaseModel):
 
 
 def review(output: str, target: str, count: int, example_files: Sequence[str] = ()) -> Review:
-    store = Store(output)
+    store = FileStore(output)
     store.refuse_among_tables(target)
     files = {what: f"{target.rstrip('/')}/{name}" for what, name in FILES.items()}
     for file in filter(read_start, files.values()):

@@ -11,13 +11,13 @@ import pyarrow as pa
 
 from clozetag.corpus import file_info
 from clozetag.corpus.listing import Roots
+from clozetag.tables.database import HASH, KEY, Database
 from clozetag.tables.folder import Folder
 from clozetag.tables.index import ID, parts_holding
-from clozetag.tables.keys import HASH, KEY, Keys
-from clozetag.tables.reading import Reading
-from clozetag.tables.records import Entry, Part
-from clozetag.tables.rereading import Rereader
+from clozetag.tables.metadata import Part, SourceEntry
+from clozetag.tables.reading import PartUpdate
 from clozetag.tables.schemas import DOCUMENTS, REJECTS, table_of
+from clozetag.tables.source_check import SourceChecker
 
 _IDS = ["source", "doc_id", "text_hash"]
 _SOURCE = "md5_number_lower(source) AS source_key"
@@ -88,88 +88,88 @@ FROM (SELECT part, n, arg_min(place, rank) AS place FROM candidates GROUP BY par
 """
 
 
-class Matching:
+class MoveDetector:
     """Compares some parts, as their readings will leave them, with the rest of the folder.
 
-    `find` makes two tables in `keys`: `moved`, the stored rows that have moved, and `origins`.
+    `find` makes two tables in `db`: `moved`, the stored rows that have moved, and `origins`.
     """
 
-    def __init__(self, folder: Folder, keys: Keys, named: Collection[str]) -> None:
+    def __init__(self, folder: Folder, db: Database, named: Collection[str]) -> None:
         """The ledgers are up to date for the `named` sources. Any other may have changed unseen."""
         self.gone: set[str] = set()
         self.changed: set[str] = set()
         """Both hold only sources that are not named, and share a document with one that is."""
-        self._folder, self._keys, self._named = folder, keys, named
+        self._folder, self._db, self._named = folder, db, named
         self._sources: dict[int, list[str]] = {}
 
-    def find(self, readings: Mapping[int, Reading]) -> int:
+    def find(self, updates: Mapping[int, PartUpdate]) -> int:
         """Returns how many documents have moved. With none, the tables may not exist."""
-        folder, keys = self._folder, self._keys
-        read = {name: entry for reading in readings.values() for name, entry in reading.entries.items()}
+        folder, db = self._folder, self._db
+        read = {name: entry for update in updates.values() for name, entry in update.entries.items()}
 
-        def may_have_lost(part: Part) -> bool:
+        def may_have_departures(part: Part) -> bool:
             return any(
                 entry.departed
                 or (entry.documents and (entry.emptied or name in read or name not in self._named))
                 for name, entry in part.sources.items()
             )
 
-        losers = {part.number for part in folder.parts.values() if may_have_lost(part)}
-        if not (readings and losers):
+        candidates = {part.number for part in folder.parts.values() if may_have_departures(part)}
+        if not (updates and candidates):
             return 0
-        keys.sql(_TABLE)
-        for number, reading in readings.items():
-            self._load(folder.part(number), reading)
+        db.sql(_TABLE)
+        for number, update in updates.items():
+            self._load(folder.part(number), update)
 
         entries = [*(entry for _, entry in folder.entries()), *read.values()]
         fields = {self._stored_field(entry) for entry in entries if entry.reading or entry.mixed_ids}
         any_id = len(fields) > 1 or "" in fields
-        others = [part for part in folder.parts.values() if part.number not in readings]
-        related = parts_holding(folder, others, keys, "FROM known WHERE absent", any_id=any_id)
+        others = [part for part in folder.parts.values() if part.number not in updates]
+        related = parts_holding(folder, others, db, "FROM known WHERE absent", any_id=any_id)
         seen = {part.number for part in related}
-        others = [part for part in others if part.number in losers - seen]
-        related += parts_holding(folder, others, keys, "FROM known WHERE NOT absent", any_id=any_id)
+        others = [part for part in others if part.number in candidates - seen]
+        related += parts_holding(folder, others, db, "FROM known WHERE NOT absent", any_id=any_id)
         for part in related:
-            self._load(part, Reading())
+            self._load(part, PartUpdate())
 
         self._check_unnamed()
-        if not keys.count("FROM known WHERE absent"):
+        if not db.count("FROM known WHERE absent"):
             return 0
-        keys.sql(f"CREATE TABLE moved AS {_MATCHED.format(old='absent', new='NOT absent')}")
-        keys.sql(_ORIGINS)
-        return keys.count("FROM moved")
+        db.sql(f"CREATE TABLE moved AS {_MATCHED.format(old='absent', new='NOT absent')}")
+        db.sql(_ORIGINS)
+        return db.count("FROM moved")
 
-    def _stored_field(self, entry: Entry) -> str:
+    def _stored_field(self, entry: SourceEntry) -> str:
         return "" if entry.mixed_ids else self._folder.state.id_field(entry)
 
-    def _load(self, part: Part, reading: Reading) -> None:
-        keys, state, entries, sources = self._keys, self._folder.state, part.sources | reading.entries, []
+    def _load(self, part: Part, update: PartUpdate) -> None:
+        db, state, entries, sources = self._db, self._folder.state, part.sources | update.entries, []
         for name, entry in entries.items():
-            is_read, old = name in reading.entries, part.sources.get(name, entry)
+            is_read, old = name in update.entries, part.sources.get(name, entry)
             departed = self._stored_field(old)
             fields = state.id_field(old) if old.complete else departed, departed, state.id_field(entry)
             is_whole = entry.emptied or (is_read and entry.complete)
             sources.append((name, *fields, is_read, is_whole, name in self._named))
         self._sources[part.number] = list(entries)
-        keys.load(
+        db.load(
             "sources", _SOURCES, [table_of(sources, _SOURCES)], f"{_SOURCE}, {', '.join(_SOURCES.names[1:])}"
         )
         stored = self._folder.chunks(part, "documents", [*_IDS, "in_source"])
-        keys.load("stored", DOCUMENTS, stored, f"{_ROW}, in_source")
-        keys.load("found", DOCUMENTS, reading.documents, _ROW)
-        keys.load("rejected", REJECTS, reading.rejects, KEY)
-        keys.sql(_ADD_STORED, {"part": part.number})
-        keys.sql(_ADD_FOUND, {"part": part.number})
+        db.load("stored", DOCUMENTS, stored, f"{_ROW}, in_source")
+        db.load("found", DOCUMENTS, update.documents, _ROW)
+        db.load("rejected", REJECTS, update.rejects, KEY)
+        db.sql(_ADD_STORED, {"part": part.number})
+        db.sql(_ADD_FOUND, {"part": part.number})
 
     def _check_unnamed(self) -> None:
         """A document that such a source held is a copy only if it is still there."""
-        keys, roots = self._keys, Roots(self._folder.state.roots)
-        if not keys.count("FROM known WHERE NOT is_named"):
+        db, roots = self._db, Roots(self._folder.state.roots)
+        if not db.count("FROM known WHERE NOT is_named"):
             return
         shared = _MATCHED.format(old="NOT absent AND NOT is_named", new="NOT absent AND is_named")
-        places = keys.sql(f"SELECT DISTINCT part, source_number FROM ({shared})").fetchall()
+        places = db.sql(f"SELECT DISTINCT part, source_number FROM ({shared})").fetchall()
         with tempfile.TemporaryFile() as file:
-            rereader = Rereader(self._folder, file)
+            checker = SourceChecker(self._folder, file)
             for number, index in places:
                 name = self._sources[number][index]
                 entry = self._folder.parts[number].sources[name]
@@ -177,11 +177,11 @@ class Matching:
                 if state == "gone":
                     self.gone.add(name)
                 elif state == "changed":
-                    deque(rereader.rows(name, entry), maxlen=0)
-            self.changed, missing = rereader.whole, rereader.missing(keys, "known")
+                    deque(checker.rows(name, entry), maxlen=0)
+            self.changed, missing = checker.whole, checker.missing(db, "known")
         checked = pa.table({"source": pa.array(self.gone | self.changed, pa.string())})
-        keys.load("checked", checked.schema, [checked], _SOURCE)
-        keys.sql(
+        db.load("checked", checked.schema, [checked], _SOURCE)
+        db.sql(
             f"""UPDATE known SET absent = true
             WHERE key IN (SELECT key FROM ({missing}) SEMI JOIN checked USING (source_key))"""
         )

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from pathlib import Path
 
 
-class Feed:
+class Coordinator:
     """Several threads call it. Only one, the tagging actor that has a batch, touches that batch's counts."""
 
     def __init__(self, model_folder: Path) -> None:

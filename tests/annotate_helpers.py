@@ -14,7 +14,7 @@ from unittest import mock
 import pyarrow.parquet as pq
 
 from clozetag.annotate import plan
-from clozetag.annotate.batches import Tagged
+from clozetag.annotate.batches import TaggedBatch
 from clozetag.annotate.rows import journal_rows
 from clozetag.annotate.run import annotate
 from clozetag.annotate.settings import AnnotateSettings
@@ -22,7 +22,7 @@ from clozetag.document import Document, Mention
 from clozetag.model.manifest import MANIFEST_FILE, Manifest, read_manifest
 from clozetag.services import storage
 from clozetag.services.tracking.runs import Run
-from clozetag.tables.store import Store
+from clozetag.tables.store import FileStore
 
 TABLES = ("documents", "events", "entities", "rejects")
 
@@ -92,10 +92,10 @@ class InlinePool(contextlib.AbstractContextManager):
         outcomes = [
             "it is poison" if "CRASH" in text else tag_by_rule(self._model_id, text) for text in texts
         ]
-        return Tagged(batch.id, journal_rows(batch, outcomes))
+        return TaggedBatch(batch.id, journal_rows(batch, outcomes))
 
 
-def night(corpus, output, model=None, pool=None, **settings):
+def run_annotate(corpus, output, model=None, pool=None, **settings):
     settings = AnnotateSettings(input=corpus, output=output, model=model, **settings)
     # Sending a run to MLflow takes a second or two, and has tests of its own.
     with mock.patch("clozetag.annotate.run.tracked_run", lambda *_, **__: contextlib.nullcontext(Run())):
@@ -160,7 +160,7 @@ class Crash(BaseException):
 def crashing(after):
     """As if the process died at that write to the output: it is left half done, and no later one happens."""
     state = SimpleNamespace(writes=0, happened=False)
-    real = {name: getattr(Store, name) for name in ("writing", "create", "move", "remove")}
+    real = {name: getattr(FileStore, name) for name in ("writing", "create", "move", "remove")}
 
     def is_due():
         if threading.current_thread() is not threading.main_thread():
@@ -181,5 +181,5 @@ def crashing(after):
 
         return operation
 
-    with mock.patch.multiple(Store, **{name: guarded(name) for name in real}):
+    with mock.patch.multiple(FileStore, **{name: guarded(name) for name in real}):
         yield state

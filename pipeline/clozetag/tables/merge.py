@@ -10,19 +10,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clozetag.tables import layout
-from clozetag.tables.counts import Counts
+from clozetag.tables.database import HASH, KEY, Database, among, open_database
 from clozetag.tables.folder import Folder
 from clozetag.tables.index import write_index
 from clozetag.tables.journal import journal_files, read_journal
-from clozetag.tables.keys import HASH, KEY, Keys, among, open_keys
-from clozetag.tables.reading import Reading
-from clozetag.tables.records import Entry, Part
+from clozetag.tables.metadata import Part, SourceEntry
+from clozetag.tables.reading import PartUpdate
+from clozetag.tables.row_counts import RowCounter
 from clozetag.tables.schemas import (
     DOCUMENTS,
-    FOUND,
     JOURNAL,
     MENTIONS,
     REJECTS,
+    SCANNED,
     SCHEMAS,
     conform,
     write_parquet,
@@ -31,7 +31,7 @@ from clozetag.tables.schemas import (
 if TYPE_CHECKING:
     from clozetag.tables.writer import Writer
 
-Edit = Callable[[str, pa.Table], pa.Table]
+RowEdit = Callable[[str, pa.Table], pa.Table]
 """Given "documents" or "rejects" and stored rows of it, what is to remain. Mentions follow their document."""
 
 # A document of the sources just read takes its tags from the journal (`batch`), else keeps those stored
@@ -46,7 +46,7 @@ SELECT found.n, found.key, found.hash, found.date, found.place, found.former, ta
 FROM found
 LEFT JOIN tagged ON (tagged.key = found.key AND tagged.hash = found.hash)
 LEFT JOIN stored ON (stored.key = found.key AND stored.hash = found.hash)
-WHERE coalesce(NOT tagged.failed, stored.key IS NOT NULL) OR $foreseen
+WHERE coalesce(NOT tagged.failed, stored.key IS NOT NULL) OR $simulated
 """
 # Any other stored document stays, unless its rows are now under another key. A complete read shows it to
 # have left its source, unless a rejected row there has its id.
@@ -75,9 +75,11 @@ _PLACE = "md5_number(source || chr(0) || position) AS place"
 _FORMER = "md5_number(source || chr(0) || former_id) AS former"
 
 
-def fold(writer: "Writer", part: Part, reading: Reading | None = None, edit: Edit | None = None) -> None:
-    edition, counts, rows = writer.new_edition(), Counts(), {}
-    reading = reading or Reading()
+def merge_part(
+    writer: "Writer", part: Part, update: PartUpdate | None = None, edit: RowEdit | None = None
+) -> None:
+    edition, counts, rows = writer.new_edition(), RowCounter(), {}
+    update = update or PartUpdate()
 
     def shown(rejects: pa.Table) -> pa.Table:
         """A row whose id could not be read may be a forgotten document."""
@@ -85,8 +87,8 @@ def fold(writer: "Writer", part: Part, reading: Reading | None = None, edit: Edi
             return rejects
         return without_excerpts(rejects, rejects["doc_id"].is_null())
 
-    with open_keys(writer.scratch) as keys:
-        merge = _Merge(writer, part, reading, edit, keys, writer.run_id)
+    with open_database(writer.scratch) as db:
+        merge = _Merge(writer, part, update, edit, db, writer.run_id)
         tables = {
             "documents": counts.documents(itertools.chain(merge.remaining(), counts.tags(merge.current()))),
             "rejects": counts.rejects(map(shown, merge.rejects())),
@@ -99,113 +101,119 @@ def fold(writer: "Writer", part: Part, reading: Reading | None = None, edit: Edi
                 rows[table] = write_parquet(file, schema, (conform(c, schema, **blanks) for c in chunks))
 
         sources = {}
-        for name, entry in _counted(part, reading, counts).items():
+        for name, entry in _counted(part, update, counts).items():
             entry.store_text &= writer.state.store_text
-            if name in reading.entries:
+            if name in update.entries:
                 failed = {merge.model_id} if name in merge.failed_sources else set()
                 entry.models = sorted(counts.source_models[name] | failed)
                 entry.stale = counts.oldest_runs.get(name, entry.retag) < entry.retag
             has_rows = entry.documents or entry.departed or entry.rejects
             if has_rows or not (entry.gone or writer.forgotten.hides_file(name)):
                 sources[name] = entry
-        lacks_text = part.lacks_text or reading.moved_in_lacks_text or not writer.state.store_text
-        update = {"edition": edition, "sources": sources, "rows": rows, "models": dict(counts.models)}
-        part = part.model_copy(update={**update, "lacks_text": lacks_text})
+        lacks_text = part.lacks_text or update.moved_in_lacks_text or not writer.state.store_text
+        fields = {"edition": edition, "sources": sources, "rows": rows, "models": dict(counts.models)}
+        part = part.model_copy(update={**fields, "lacks_text": lacks_text})
         writer.commit(part)
-        write_index(writer, part, keys)
+        write_index(writer, part, db)
 
 
 def without_excerpts(rejects: pa.Table, which: pa.Array | pa.ChunkedArray) -> pa.Table:
     return rejects.drop_columns("excerpt").append_column("excerpt", pc.if_else(which, "", rejects["excerpt"]))
 
 
-def foresee(folder: Folder, part: Part, reading: Reading, scratch: Path) -> dict[str, Entry]:
-    """The counts that `fold` would record, if every document were tagged without fail."""
-    counts = Counts()
-    with open_keys(scratch) as keys:
-        merge = _Merge(folder, part, reading, None, keys, None)
+def simulate_merge(folder: Folder, part: Part, update: PartUpdate, scratch: Path) -> dict[str, SourceEntry]:
+    """The counts that `merge_part` would record, if every document were tagged without fail."""
+    counts = RowCounter()
+    with open_database(scratch) as db:
+        merge = _Merge(folder, part, update, None, db, None)
         documents = itertools.chain(merge.remaining(), merge.current())
         for _ in itertools.chain(counts.documents(documents), counts.rejects(merge.rejects())):
             pass
-    return _counted(part, reading, counts)
+    return _counted(part, update, counts)
 
 
-def _counted(part: Part, reading: Reading, counts: Counts) -> dict[str, Entry]:
-    entries = {name: dataclasses.replace(entry) for name, entry in (part.sources | reading.entries).items()}
+def _counted(part: Part, update: PartUpdate, counts: RowCounter) -> dict[str, SourceEntry]:
+    entries = {name: dataclasses.replace(entry) for name, entry in (part.sources | update.entries).items()}
     for name, entry in entries.items():
         counts.update(name, entry)
     return entries
 
 
-def load_tagged(keys: Keys, chunks: Iterable[pa.Table]) -> None:
+def load_tagged(db: Database, chunks: Iterable[pa.Table]) -> None:
     """The table `tagged`, from a journal's documents and rejects. One saved twice counts once."""
     select = f"{KEY}, {HASH}, batch, kind = 'rejects' AS failed, word_count, sentence_count"
-    keys.load("journal", JOURNAL, chunks, select)
-    keys.sql("CREATE TABLE firsts AS SELECT min(n) AS n FROM journal GROUP BY key, hash")
-    keys.sql("CREATE TABLE tagged AS FROM journal SEMI JOIN firsts USING (n)")
-    keys.sql("DROP TABLE journal")
+    db.load("journal", JOURNAL, chunks, select)
+    db.sql("CREATE TABLE firsts AS SELECT min(n) AS n FROM journal GROUP BY key, hash")
+    db.sql("CREATE TABLE tagged AS FROM journal SEMI JOIN firsts USING (n)")
+    db.sql("DROP TABLE journal")
 
 
 class _Merge:
     """Each method yields a table's new rows, to be read to their end before the next is begun."""
 
     def __init__(
-        self, folder: Folder, part: Part, reading: Reading, edit: Edit | None, keys: Keys, run_id: str | None
+        self,
+        folder: Folder,
+        part: Part,
+        update: PartUpdate,
+        edit: RowEdit | None,
+        db: Database,
+        run_id: str | None,
     ) -> None:
         """With no `run_id`, the result is only foreseen."""
-        self._folder, self._part, self._reading, self._edit, self._keys = folder, part, reading, edit, keys
+        self._folder, self._part, self._update, self._edit, self._db = folder, part, update, edit, db
         self._journal = journal_files(folder, part.number)
         self.model_id = folder.state.model.model_id if folder.state.model else ""
         self.failed_sources: set[str] = set()
 
-        complete = [name for name, entry in reading.entries.items() if entry.complete]
+        complete = [name for name, entry in update.entries.items() if entry.complete]
 
         def marked(chunk: pa.Table) -> pa.Table:
             chunk = chunk.append_column("fully_read", among(chunk["source"], complete))
-            return chunk.append_column("reinterpreted", among(chunk["source"], reading.reinterpreted))
+            return chunk.append_column("reinterpreted", among(chunk["source"], update.reinterpreted))
 
-        keys.load(
+        db.load(
             "stored",
             marked(DOCUMENTS.empty_table()).schema,
             map(marked, self._stored("documents")),
             f"""{KEY}, {HASH}, {_PLACE}, date, model_id, run_id, word_count, sentence_count, in_source,
             fully_read, reinterpreted""",
         )
-        keys.load("found", FOUND, reading.documents, f"{KEY}, {HASH}, {_PLACE}, {_FORMER}, date, position")
-        keys.load("rejected", REJECTS, reading.rejects, KEY)
-        keys.load("moved_out", DOCUMENTS, reading.moved_out, KEY)
+        db.load("found", SCANNED, update.documents, f"{KEY}, {HASH}, {_PLACE}, {_FORMER}, date, position")
+        db.load("rejected", REJECTS, update.rejects, KEY)
+        db.load("moved_out", DOCUMENTS, update.moved_out, KEY)
         columns = [*_IDS, "batch", "word_count", "sentence_count"]
-        load_tagged(keys, read_journal(folder, self._journal, ["documents", "rejects"], columns))
-        keys.sql(_CURRENT, {"model_id": self.model_id, "run_id": run_id or "", "foreseen": run_id is None})
-        keys.sql(_REMAINING)
+        load_tagged(db, read_journal(folder, self._journal, ["documents", "rejects"], columns))
+        db.sql(_CURRENT, {"model_id": self.model_id, "run_id": run_id or "", "simulated": run_id is None})
+        db.sql(_REMAINING)
 
     def remaining(self) -> Iterator[pa.Table]:
-        return self._keys.pick(self._stored("documents"), "SELECT n, in_source FROM remaining")
+        return self._db.pick(self._stored("documents"), "SELECT n, in_source FROM remaining")
 
     def current(self) -> Iterator[pa.Table]:
         current = "SELECT n, model_id, run_id, word_count, sentence_count, true AS in_source FROM current"
-        return self._keys.pick(self._reading.documents, current)
+        return self._db.pick(self._update.documents, current)
 
     def mentions(self, table: str) -> Iterator[pa.Table]:
-        folder, keys, with_moved_in = self._folder, self._keys, self._reading.with_moved_in
+        folder, db, with_moved_in = self._folder, self._db, self._update.with_moved_in
         stored = with_moved_in(folder.chunks(self._part, table, _IDS), table, _IDS)
-        keys.load("mentions", MENTIONS, stored, f"{KEY}, {HASH}")
-        yield from keys.pick(with_moved_in(folder.chunks(self._part, table), table), _STORED_MENTIONS)
+        db.load("mentions", MENTIONS, stored, f"{KEY}, {HASH}")
+        yield from db.pick(with_moved_in(folder.chunks(self._part, table), table), _STORED_MENTIONS)
         journal = read_journal(folder, self._journal, [table], [*_IDS, "batch"])
-        keys.load("mentions", JOURNAL, journal, f"{KEY}, {HASH}, batch")
-        yield from keys.pick(read_journal(folder, self._journal, [table]), _NEW_MENTIONS)
+        db.load("mentions", JOURNAL, journal, f"{KEY}, {HASH}, batch")
+        yield from db.pick(read_journal(folder, self._journal, [table]), _NEW_MENTIONS)
 
     def rejects(self) -> Iterator[pa.Table]:
         for chunk in self._stored("rejects"):
-            yield chunk.filter(pc.invert(among(chunk["source"], self._reading.entries)))
-        yield from self._reading.rejects
-        if self._keys.count("FROM tagged WHERE failed"):
+            yield chunk.filter(pc.invert(among(chunk["source"], self._update.entries)))
+        yield from self._update.rejects
+        if self._db.count("FROM tagged WHERE failed"):
             journal = read_journal(self._folder, self._journal, ["rejects"])
-            self._keys.load("failures", JOURNAL, journal, f"{KEY}, {HASH}, batch")
-            for chunk in self._keys.pick(read_journal(self._folder, self._journal, ["rejects"]), _FAILURES):
+            self._db.load("failures", JOURNAL, journal, f"{KEY}, {HASH}, batch")
+            for chunk in self._db.pick(read_journal(self._folder, self._journal, ["rejects"]), _FAILURES):
                 self.failed_sources.update(chunk["source"].to_pylist())
                 yield chunk
 
     def _stored(self, table: str) -> Iterator[pa.Table]:
-        for chunk in self._reading.with_moved_in(self._folder.chunks(self._part, table), table):
+        for chunk in self._update.with_moved_in(self._folder.chunks(self._part, table), table):
             yield self._edit(table, chunk) if self._edit else chunk

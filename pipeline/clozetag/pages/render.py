@@ -15,16 +15,16 @@ from markupsafe import Markup
 from clozetag.document import base_direction
 from clozetag.labels.problems import counted
 from clozetag.services.terminal import duration, plain
-from clozetag.tables.flags import Flag, flags_by_run
+from clozetag.tables.drift import Flag, flags_by_run
 from clozetag.tables.layout import MENTION_TABLES
-from clozetag.tables.nights import RATE_WORDS, SCORE_BINS, Night, rate
-from clozetag.tables.records import State
+from clozetag.tables.metadata import FolderState
+from clozetag.tables.run_history import RATE_WORDS, SCORE_BINS, RunRecord, rate
 
 if TYPE_CHECKING:
-    from clozetag.tables.overview import Overview
+    from clozetag.pages.overview import Overview
 
 SIGNATURE = '<meta name="generator" content="clozetag report">'
-TREND_NIGHTS = 30
+TREND_RUNS = 30
 # An override reverses the letters of words. An embedding leaves them legible, and has the same closing mark.
 _OVERRIDES_TO_EMBEDDINGS = str.maketrans("\u202d\u202e", "\u202a\u202b")
 _BETWEEN_DIRECTION_MARKS = re.compile("[^\u202a-\u202c\u2066-\u2069]+")
@@ -34,7 +34,7 @@ _BETWEEN_DIRECTION_MARKS = re.compile("[^\u202a-\u202c\u2066-\u2069]+")
 class Point:
     """One type on one night."""
 
-    night: Night
+    run: RunRecord
     mentions: int
     rate: float
     flag: Flag | None
@@ -50,9 +50,9 @@ class TypeRow:
     commonest: list[tuple[str, int]] = field(default_factory=list)
 
 
-def folder_page(name: str, state: State, nights: Sequence[Night], overview: "Overview") -> str:
-    """All that the folder holds. `nights` are oldest first."""
-    history, model, sections = _History(nights), state.model, {}
+def folder_page(name: str, state: FolderState, runs: Sequence[RunRecord], overview: "Overview") -> str:
+    """All that the folder holds. `runs` are oldest first."""
+    history, model, sections = _History(runs), state.model, {}
     for table in MENTION_TABLES:
         found = {type_: bins for (section, type_), bins in overview.score_counts.items() if section == table}
         known = [] if not model else model.event_types if table == "events" else model.entity_types
@@ -79,10 +79,10 @@ def folder_page(name: str, state: State, nights: Sequence[Night], overview: "Ove
     )
 
 
-def night_page(nights: Sequence[Night]) -> str:
-    """The last of `nights`, from their records alone: it costs no table, and can quote no text."""
-    history, last = _History(nights), nights[-1]
-    shown = history.working[-1] if history.working else last
+def run_page(runs: Sequence[RunRecord]) -> str:
+    """The last of `runs`, from their records alone: it costs no table, and can quote no text."""
+    history, last = _History(runs), runs[-1]
+    shown = history.nonempty[-1] if history.nonempty else last
     sections = {
         table: [
             TypeRow(
@@ -100,20 +100,19 @@ def night_page(nights: Sequence[Night]) -> str:
 
 
 class _History:
-    def __init__(self, nights: Sequence[Night]) -> None:
-        self.nights = nights
-        self.working = [night for night in nights if night.words][-TREND_NIGHTS:]
-        self.flags = flags_by_run(nights)
+    def __init__(self, runs: Sequence[RunRecord]) -> None:
+        self.runs = runs
+        self.nonempty = [run for run in runs if run.words][-TREND_RUNS:]
+        self.flags = flags_by_run(runs)
 
     def trend(self, table: str, name: str) -> list[Point]:
-        def flag(night: Night) -> Flag | None:
+        def flag(run: RunRecord) -> Flag | None:
             return next(
-                (one for one in self.flags[night.run_id] if (one.table, one.type) == (table, name)), None
+                (one for one in self.flags[run.run_id] if (one.table, one.type) == (table, name)), None
             )
 
         return [
-            Point(night, night.count(table, name), night.rate(table, name) or 0, flag(night))
-            for night in self.working
+            Point(run, run.count(table, name), run.rate(table, name) or 0, flag(run)) for run in self.nonempty
         ]
 
 
@@ -136,8 +135,8 @@ def _render(history: _History, sections: dict[str, list[TypeRow]], **values: Any
     return environment.get_template("report.html").render(
         signature=Markup(SIGNATURE),
         inline=inline,
-        nights=history.nights,
-        working=history.working,
+        runs=history.runs,
+        nonempty=history.nonempty,
         flags=history.flags,
         sections={
             table: sorted(rows, key=lambda row: (-row.mentions, row.name))

@@ -10,31 +10,33 @@ from clozetag.corpus.reading import read_source
 from clozetag.corpus.records import Reject, Row, Source
 from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import UsageError
+from clozetag.tables.database import HASH, KEY, Database
 from clozetag.tables.folder import Folder
-from clozetag.tables.keys import HASH, KEY, Keys
-from clozetag.tables.records import Entry
+from clozetag.tables.metadata import SourceEntry
 from clozetag.tables.schemas import GROUP_ROWS, table_of
-from clozetag.tables.spool import Spool
+from clozetag.tables.spill import SpillBuffer
 
 _SEEN = pa.schema(dict.fromkeys(["source", "doc_id", "text_hash"], pa.string()))
 
 
-class Rereader:
+class SourceChecker:
     """Reads stored sources as `annotate` last did, and notes what they hold now."""
 
     def __init__(self, folder: Folder, file: IO[bytes]) -> None:
         self.whole: set[str] = set()
         """The sources read to their end."""
-        self._folder, self._spool = folder, Spool(file)
-        self._held: list[tuple[str, str | None, str | None]] = []
+        self._folder, self._spill = folder, SpillBuffer(file)
+        self._buffered: list[tuple[str, str | None, str | None]] = []
 
-    def rows(self, name: str, entry: Entry) -> Iterator[Row]:
+    def rows(self, name: str, entry: SourceEntry) -> Iterator[Row]:
         state, whole = self._folder.state, True
         settings = ReadSettings.model_validate(state.readings.get(entry.reading, {}))
         try:
             for item in read_source(Source(name, Roots(state.roots).url(name), None, None), settings):
-                self._held.append((name, item.doc_id, None if isinstance(item, Reject) else item.text_hash))
-                if len(self._held) >= GROUP_ROWS:
+                self._buffered.append(
+                    (name, item.doc_id, None if isinstance(item, Reject) else item.text_hash)
+                )
+                if len(self._buffered) >= GROUP_ROWS:
                     self._flush()
                 if isinstance(item, Reject):
                     whole = whole and not item.ends_source
@@ -45,13 +47,13 @@ class Rereader:
         if whole:
             self.whole.add(name)
 
-    def missing(self, keys: Keys, stored: str) -> str:
+    def missing(self, db: Database, stored: str) -> str:
         """A query for the rows of the table `stored` that were not read, even as a reject."""
         self._flush()
-        keys.load("present", _SEEN, self._spool, f"{KEY}, {HASH}")
+        db.load("present", _SEEN, self._spill, f"{KEY}, {HASH}")
         return f"""SELECT * FROM {stored} ANTI JOIN present USING (key, hash)
             ANTI JOIN (FROM present WHERE hash IS NULL) AS rejected USING (key)"""
 
     def _flush(self) -> None:
-        self._spool.append(table_of(self._held, _SEEN))
-        self._held = []
+        self._spill.append(table_of(self._buffered, _SEEN))
+        self._buffered = []

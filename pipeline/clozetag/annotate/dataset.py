@@ -16,58 +16,58 @@ import ray.data
 from ray.data.block import BlockMetadata
 
 from clozetag.annotate.actor import ActorSetup, TaggingActor
-from clozetag.annotate.batches import Batch, Tagged
+from clozetag.annotate.batches import DocumentBatch, TaggedBatch
 from clozetag.annotate.capacity import Capacity
-from clozetag.annotate.feed import Feed
+from clozetag.annotate.coordinator import Coordinator
 from clozetag.errors import ClozetagError
 
 CLOSING_SECONDS = 10
 
 
-class _FeedSource(ray.data.Datasource):
-    def __init__(self, feed: Any) -> None:
+class _QueueSource(ray.data.Datasource):
+    def __init__(self, coordinator: Any) -> None:
         super().__init__()
-        self._feed = feed
+        self._coordinator = coordinator
 
     def estimate_inmemory_data_size(self) -> None:
         return None
 
     def get_read_tasks(self, parallelism: int, *_: Any, **__: Any) -> list[ray.data.ReadTask]:
-        feed = self._feed
+        coordinator = self._coordinator
 
         def read() -> Iterator[pa.Table]:
             # Ray runs a lost reader again, and drops the first blocks as repeats. They would not be, as the
             # feed gives each batch once: break the stream instead, and the pool starts a new one.
-            if ray.get(feed.begin.remote("reading")):
-                ray.kill(feed)
-            while (batch := ray.get(feed.get.remote())) is not None:
+            if ray.get(coordinator.begin.remote("reading")):
+                ray.kill(coordinator)
+            while (batch := ray.get(coordinator.get.remote())) is not None:
                 yield pa.table({"batch": [batch]})
 
         unknown = BlockMetadata(num_rows=None, size_bytes=None, input_files=None, exec_stats=None)
         return [ray.data.ReadTask(read, unknown)]
 
 
-class Stream:
+class DatasetRunner:
     """One running Dataset. `deliver` is called from another thread with each result."""
 
     def __init__(
-        self, setup: ActorSetup, capacity: Capacity, deliver: Callable[[Tagged | ClozetagError], None]
+        self, setup: ActorSetup, capacity: Capacity, deliver: Callable[[TaggedBatch | ClozetagError], None]
     ) -> None:
         self.capacity = capacity
         self.error: BaseException | None = None
         here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
         # The feed and the reader only wait, and claim no CPU: every core goes to an actor.
         options = {"num_cpus": 0, "max_concurrency": 4, "label_selector": here}
-        self._feed: Any = ray.remote(Feed).options(**options).remote(setup.folder)
+        self._coordinator: Any = ray.remote(Coordinator).options(**options).remote(setup.folder)
         self._thread = threading.Thread(target=self._run, args=(setup, here, deliver), daemon=True)
         self._thread.start()
 
-    def put(self, batch: Batch) -> None:
-        self._feed.put.remote(pickle.dumps(batch))
+    def put(self, batch: DocumentBatch) -> None:
+        self._coordinator.put.remote(pickle.dumps(batch))
 
     def is_running(self) -> bool:
         try:
-            ray.get(self._feed.ping.remote(), timeout=CLOSING_SECONDS)
+            ray.get(self._coordinator.ping.remote(), timeout=CLOSING_SECONDS)
         except ray.exceptions.RayActorError as error:
             self.error = self.error or error
             return False
@@ -78,18 +78,18 @@ class Stream:
     def close(self, *, idle: bool) -> None:
         """An idle stream runs out. A busy one is broken off: its reader and actors end with the feed."""
         if idle:
-            self._feed.put.remote(None)
+            self._coordinator.put.remote(None)
             self._thread.join(CLOSING_SECONDS)
         with contextlib.suppress(Exception):
-            ray.kill(self._feed)
+            ray.kill(self._coordinator)
         self._thread.join(CLOSING_SECONDS if not idle else 0)
 
     def _run(
-        self, setup: ActorSetup, here: dict[str, str], deliver: Callable[[Tagged | ClozetagError], None]
+        self, setup: ActorSetup, here: dict[str, str], deliver: Callable[[TaggedBatch | ClozetagError], None]
     ) -> None:
         try:
             batches = ray.data.read_datasource(
-                _FeedSource(self._feed),
+                _QueueSource(self._coordinator),
                 override_num_blocks=1,
                 num_cpus=0,
                 label_selector=here,
@@ -97,7 +97,7 @@ class Stream:
             _configure(batches.context)
             results = batches.map_batches(
                 TaggingActor,
-                fn_constructor_args=(self._feed, setup),
+                fn_constructor_args=(self._coordinator, setup),
                 batch_size=1,
                 batch_format="pyarrow",
                 compute=ray.data.ActorPoolStrategy(

@@ -1,6 +1,6 @@
 """Comparing a part's sources with what is stored, to learn which documents need tagging.
 
-The texts are not kept: `Survey.texts` reads those that are wanted a second time. That costs little beside
+The texts are not kept: `PartChanges.texts` reads the wanted ones a second time. That costs little beside
 tagging, and the run knows how much work it has before it starts Ray, or that it needs no Ray.
 """
 
@@ -15,25 +15,25 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clozetag.annotate.plan import Plan, Task
+from clozetag.annotate.plan import PartPlan, RunPlan
+from clozetag.annotate.prefetch import read_sources
 from clozetag.annotate.progress import Progress
-from clozetag.annotate.readings import Readings
-from clozetag.annotate.scan import Scan
-from clozetag.annotate.screening import Screen
-from clozetag.annotate.sources import read_sources
+from clozetag.annotate.readings import SourceSettings
+from clozetag.annotate.scan import Scanner
+from clozetag.annotate.screening import BlocklistFilter
 from clozetag.corpus.causes import Cause
 from clozetag.corpus.file_info import wait_for_timestamp_tick
 from clozetag.corpus.records import Row, excerpt_of
-from clozetag.tables.fold import load_tagged
+from clozetag.tables.database import HASH, KEY, Database, open_database
 from clozetag.tables.folder import Folder
 from clozetag.tables.journal import journal_files, read_journal
-from clozetag.tables.keys import HASH, KEY, Keys, open_keys
 from clozetag.tables.layout import MENTION_TABLES
+from clozetag.tables.merge import load_tagged
+from clozetag.tables.metadata import Part
 from clozetag.tables.moves import plan_moves
-from clozetag.tables.reading import Reading
-from clozetag.tables.records import Part
-from clozetag.tables.schemas import DOCUMENTS, FOUND, GROUP_ROWS, MENTIONS, REJECTS, table_of
-from clozetag.tables.spool import Spool
+from clozetag.tables.reading import PartUpdate
+from clozetag.tables.schemas import DOCUMENTS, GROUP_ROWS, MENTIONS, REJECTS, SCANNED, table_of
+from clozetag.tables.spill import SpillBuffer
 
 _IDS = ["source", "doc_id", "text_hash"]
 _PLACE = ["source", "position", "doc_id", "text_hash"]
@@ -52,11 +52,11 @@ WHERE stored.model_id IS DISTINCT FROM $model_id OR stored.stale
 
 
 @dataclass
-class Survey:
-    task: Task
-    readings: Readings
-    reading: Reading
-    wanted: Spool
+class PartChanges:
+    task: PartPlan
+    readings: SourceSettings
+    update: PartUpdate
+    wanted: SpillBuffer
     """The places of the documents to tag, in the order of the sources."""
     chars: int = 0
     words: int = 0
@@ -87,78 +87,82 @@ class Survey:
                     yield place, None
 
 
-class Surveyor:
+class ChangeDetector:
     """For one round of a run."""
 
     def __init__(
-        self, folder: Folder, plan: Plan, scratch: Path, spool_file: IO[bytes], progress: Progress
+        self, folder: Folder, plan: RunPlan, scratch: Path, spill_file: IO[bytes], progress: Progress
     ) -> None:
-        self.screen = Screen(folder.forgotten)
+        self.blocklist = BlocklistFilter(folder.forgotten)
         self.moved = 0
-        self.readings: dict[int, Reading] = {}
+        self.readings: dict[int, PartUpdate] = {}
         """By part. Those of a dry run include the parts that would only lose moved documents."""
         self._folder, self._plan, self._scratch = folder, plan, scratch
-        self._spool_file, self._progress = spool_file, progress
+        self._spill_file, self._progress = spill_file, progress
 
     def survey_all(
-        self, tasks: list[Task], retag_limit: int | None, *, dry_run: bool = False
-    ) -> list[Survey]:
+        self, tasks: list[PartPlan], retag_limit: int | None, *, dry_run: bool = False
+    ) -> list[PartChanges]:
         """`retag_limit` bounds the unchanged documents wanted. It is spent on the first tasks."""
         self._progress.reading(sum(len(task.sources) for task in tasks))
         wait_for_timestamp_tick(source.version for task in tasks for source in task.sources)
         # A document may have moved between any two of these, so all are read before any is compared.
-        news = {task.number: self._read(task) for task in tasks if not task.retag_only}
-        self.readings = {number: survey.reading for number, survey in news.items()}
+        changed_parts = {task.number: self._read(task) for task in tasks if not task.retag_only}
+        self.readings = {number: survey.update for number, survey in changed_parts.items()}
         if dry_run:
-            self.readings = {number: Reading() for number in self._folder.unmatched_parts()} | self.readings
+            self.readings = {
+                number: PartUpdate() for number in self._folder.unmatched_parts()
+            } | self.readings
         self.moved = plan_moves(
-            self._folder, self.readings, self._plan.named, self._scratch, self._spool_file, dry_run=dry_run
+            self._folder, self.readings, self._plan.named, self._scratch, self._spill_file, dry_run=dry_run
         )
         surveys = []
         for task in tasks:
             if retag_limit == 0 and task.retag_only:
                 continue
-            survey = news.get(task.number) or self._read(task)
-            survey.reading.moved_out = self.readings.get(task.number, survey.reading).moved_out
-            self.readings[task.number] = survey.reading
+            survey = changed_parts.get(task.number) or self._read(task)
+            survey.update.moved_out = self.readings.get(task.number, survey.update).moved_out
+            self.readings[task.number] = survey.update
             self._choose(survey, retag_limit)
             surveys.append(survey)
             if retag_limit is not None:
                 retag_limit -= survey.retagged
         return surveys
 
-    def _read(self, task: Task) -> Survey:
+    def _read(self, task: PartPlan) -> PartChanges:
         readings = self._plan.readings
-        with tempfile.TemporaryFile() as rows_file, open_keys(self._scratch) as keys:
-            scan = Scan(self._folder, readings, self.screen, rows_file, self._spool_file)
+        with tempfile.TemporaryFile() as rows_file, open_database(self._scratch) as db:
+            scan = Scanner(self._folder, readings, self.blocklist, rows_file, self._spill_file)
             scan.read(task, self._folder.part(task.number).sources, self._progress)
-            keys.load("rows", FOUND, scan.rows, f"{KEY}, {HASH}, position")
-            keys.sql(_FOUND)
-            documents = Spool(self._spool_file, keys.pick(scan.rows, "SELECT n FROM found"))
-            reading = Reading(scan.entries, documents, scan.rejects, scan.reinterpreted)
-            survey = Survey(task, readings, reading, Spool(self._spool_file), forgotten=scan.forgotten)
-            for chunk in _superseded(survey, Spool(rows_file, keys.pick(scan.rows, _SUPERSEDED))):
+            db.load("rows", SCANNED, scan.rows, f"{KEY}, {HASH}, position")
+            db.sql(_FOUND)
+            documents = SpillBuffer(self._spill_file, db.pick(scan.rows, "SELECT n FROM found"))
+            reading = PartUpdate(scan.entries, documents, scan.rejects, scan.reinterpreted)
+            survey = PartChanges(
+                task, readings, reading, SpillBuffer(self._spill_file), forgotten=scan.forgotten
+            )
+            for chunk in _superseded(survey, SpillBuffer(rows_file, db.pick(scan.rows, _SUPERSEDED))):
                 scan.rejects.append(chunk)
         return survey
 
-    def _choose(self, survey: Survey, retag_limit: int | None) -> None:
+    def _choose(self, survey: PartChanges, retag_limit: int | None) -> None:
         """Fills in which documents are wanted."""
-        model, documents = self._folder.state.model, survey.reading.documents
-        with open_keys(self._scratch) as keys:
-            keys.load("found", FOUND, documents, f"{KEY}, {HASH}")
-            self._load_stored(keys, self._folder.part(survey.task.number), survey.reading)
-            keys.sql(_UNTAGGED, {"model_id": model and model.model_id})
+        model, documents = self._folder.state.model, survey.update.documents
+        with open_database(self._scratch) as db:
+            db.load("found", SCANNED, documents, f"{KEY}, {HASH}")
+            self._load_stored(db, self._folder.part(survey.task.number), survey.update)
+            db.sql(_UNTAGGED, {"model_id": model and model.model_id})
             limit = "" if retag_limit is None else f"ORDER BY n LIMIT {retag_limit:d}"
             retagged = f"SELECT n FROM untagged WHERE outdated {limit}"
             wanted = f"SELECT n FROM untagged WHERE NOT outdated UNION ALL ({retagged})"
-            for chunk in keys.pick(documents, wanted):
+            for chunk in db.pick(documents, wanted):
                 survey.wanted.append(chunk.select(_PLACE))
                 survey.chars += pc.sum(chunk["chars"]).as_py()
                 survey.words += pc.sum(chunk["words"]).as_py()
-            survey.retagged = keys.count(retagged)
-            survey.resumed = keys.count("FROM found JOIN tagged USING (key, hash) WHERE NOT failed")
+            survey.retagged = db.count(retagged)
+            survey.resumed = db.count("FROM found JOIN tagged USING (key, hash) WHERE NOT failed")
 
-    def _load_stored(self, keys: Keys, part: Part, reading: Reading) -> None:
+    def _load_stored(self, db: Database, part: Part, reading: PartUpdate) -> None:
         folder = self._folder
         names = pa.array(reading.entries, pa.string())
         retags = pa.array([entry.retag for entry in reading.entries.values()], pa.string())
@@ -171,7 +175,7 @@ class Surveyor:
         def with_retag(chunk: pa.Table) -> pa.Table:
             return chunk.append_column("retag", retags.take(pc.index_in(chunk["source"], names)))
 
-        keys.load(
+        db.load(
             "stored",
             DOCUMENTS.append(pa.field("retag", pa.string())),
             map(with_retag, stored("documents", "model_id", "run_id")),
@@ -181,14 +185,14 @@ class Surveyor:
         if (part.lacks_text or reading.moved_in_lacks_text) and folder.state.store_text:
             tables = (stored(table, "sentence") for table in MENTION_TABLES)
             bare = (chunk.filter(pc.equal(chunk["sentence"], "")) for chunk in itertools.chain(*tables))
-            keys.load("bare", MENTIONS, bare, f"{KEY}, {HASH}")
-            keys.sql("DELETE FROM stored USING bare WHERE stored.key = bare.key AND stored.hash = bare.hash")
+            db.load("bare", MENTIONS, bare, f"{KEY}, {HASH}")
+            db.sql("DELETE FROM stored USING bare WHERE stored.key = bare.key AND stored.hash = bare.hash")
         columns = [*_IDS, "batch", "word_count", "sentence_count"]
         files = journal_files(folder, part.number)
-        load_tagged(keys, read_journal(folder, files, ["documents", "rejects"], columns))
+        load_tagged(db, read_journal(folder, files, ["documents", "rejects"], columns))
 
 
-def _superseded(survey: Survey, places: Spool) -> Iterator[pa.Table]:
+def _superseded(survey: PartChanges, places: SpillBuffer) -> Iterator[pa.Table]:
     texts = survey.texts(places)
     while True:
         rows = []

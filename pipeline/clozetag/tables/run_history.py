@@ -7,10 +7,10 @@ from pydantic import BaseModel, ValidationError
 
 from clozetag.services.terminal import warn
 from clozetag.tables import layout
-from clozetag.tables.records import ModelRecord
-from clozetag.tables.store import Store
+from clozetag.tables.metadata import ModelInfo
+from clozetag.tables.store import FileStore
 
-RECENT_NIGHTS = 90
+HISTORY_RUNS = 90
 SCORE_BINS = 20
 RATE_WORDS = 10_000
 """A rate is the mentions in this many words."""
@@ -33,7 +33,7 @@ class SourceCounts(BaseModel):
     """Those that still hold another model's tags, or wait for a retag."""
 
 
-class Night(BaseModel):
+class RunRecord(BaseModel):
     """The figures of a run's record. None of them quotes the corpus."""
 
     run_id: str
@@ -62,7 +62,7 @@ class Night(BaseModel):
     failures: list[str]
     """Why `exit_status` is not 0."""
     output: str
-    model: ModelRecord
+    model: ModelInfo
 
     @property
     def began(self) -> datetime.datetime:
@@ -83,18 +83,18 @@ def rate(mentions: int, words: int) -> float | None:
     return RATE_WORDS * mentions / words if words else None
 
 
-def recent_nights(store: Store) -> list[Night]:
+def recent_runs(store: FileStore) -> list[RunRecord]:
     """Oldest first."""
-    return [night for night, _ in recent_records(store, RECENT_NIGHTS)]
+    return [run for run, _ in recent_records(store, HISTORY_RUNS)]
 
 
-def recent_records(store: Store, count: int) -> list[tuple[Night, bytes]]:
+def recent_records(store: FileStore, count: int) -> list[tuple[RunRecord, bytes]]:
     """Each with the JSON that it was read from, which says more."""
 
-    def read(name: str) -> tuple[Night, bytes] | None:
+    def read(name: str) -> tuple[RunRecord, bytes] | None:
         content = store.read(name) or b""
         try:
-            return Night.model_validate_json(content), content
+            return RunRecord.model_validate_json(content), content
         except ValidationError:
             warn(f"Passing over {store.name}/{name}, which is not a run's record.")
             return None

@@ -14,11 +14,11 @@ from clozetag.corpus.rows import text_hash
 from clozetag.errors import UsageError
 from clozetag.services import storage
 from clozetag.tables import layout
+from clozetag.tables.blocklist import digest
 from clozetag.tables.folder import Folder, require_output
-from clozetag.tables.forgotten import digest
 from clozetag.tables.journal import journal_files
-from clozetag.tables.records import READER_VERSION, Entry, new_run_id
-from clozetag.tables.store import Store
+from clozetag.tables.metadata import READER_VERSION, SourceEntry, new_run_id
+from clozetag.tables.store import FileStore
 from clozetag.tables.writer import Writer, open_writer
 
 if TYPE_CHECKING:
@@ -26,10 +26,12 @@ if TYPE_CHECKING:
 
 LISTED_SOURCES = 20
 _IDS = ["source", "doc_id", "text_hash"]
-_QUOTING_TEXT = {cause.code for cause in (Cause.SUPERSEDED, Cause.CRASHED, Cause.RAISED, Cause.TOO_DENSE)}
+_CODES_QUOTING_TEXT = {
+    cause.code for cause in (Cause.SUPERSEDED, Cause.CRASHED, Cause.RAISED, Cause.TOO_DENSE)
+}
 
 
-class Removal(BaseModel):
+class ForgetResult(BaseModel):
     removed: dict[str, int]
     """How many documents each id named."""
     documents: list[dict[str, str]]
@@ -53,59 +55,59 @@ def forget(
     sources: Sequence[str] = (),
     all_sources: bool = False,
     dry_run: bool = False,
-) -> Removal:
+) -> ForgetResult:
     """Remove the documents with these ids, and all others with their texts, for good."""
     if sources and all_sources:
         raise UsageError("Give --source or --all-sources, not both.")
-    store, ids = Store(output), list(dict.fromkeys(doc_ids))
+    store, ids = FileStore(output), list(dict.fromkeys(doc_ids))
     with store.explaining_errors():
         require_output(store)
         if dry_run:
-            return _bar(Folder(store), ids, sources, all_sources).model_copy(update={"dry_run": True})
+            return _block(Folder(store), ids, sources, all_sources).model_copy(update={"dry_run": True})
         with open_writer(store, new_run_id()) as writer:
-            removal = _bar(writer, ids, sources, all_sources)
+            removal = _block(writer, ids, sources, all_sources)
             if not writer.forgotten.applied:
                 writer.put(layout.FORGOTTEN, writer.forgotten)
-            finish_forgetting(writer)
+            apply_blocklist(writer)
     return removal
 
 
-def finish_forgetting(writer: Writer) -> None:
+def apply_blocklist(writer: Writer) -> None:
     """Every writer calls this, as `forget` may have been cut short."""
     forgotten = writer.forgotten
-    if not forgotten.is_due:
+    if not forgotten.needs_applying:
         return
     import pyarrow as pa
 
-    from clozetag.tables.fold import fold, without_excerpts
+    from clozetag.tables.merge import merge_part, without_excerpts
 
     forgotten.hides_excerpts, forgotten.applied = True, False
     entries = dict(writer.entries())
 
-    def is_barred(row: dict[str, Any]) -> bool:
+    def is_blocked(row: dict[str, Any]) -> bool:
         # A superseded row's excerpt is its text, and the reject of a whole text file has no id.
         hashed = row.get("text_hash") or (text_hash(row["excerpt"]) if row.get("excerpt") else None)
-        id_field = writer.state.id_field(entries.get(row["source"], Entry()))
-        return forgotten.bars_text(hashed) or forgotten.bars_id(
+        id_field = writer.state.id_field(entries.get(row["source"], SourceEntry()))
+        return forgotten.blocks_text(hashed) or forgotten.blocks_id(
             id_field, row["source"], row["doc_id"] or row["source"]
         )
 
     def remaining(table: str, rows: pa.Table) -> pa.Table:
         columns = [name for name in (*_IDS, "excerpt") if name in rows.column_names]
         rows = rows.filter(
-            pa.array([not is_barred(row) for row in rows.select(columns).to_pylist()], pa.bool_())
+            pa.array([not is_blocked(row) for row in rows.select(columns).to_pylist()], pa.bool_())
         )
         if table == "documents":
             return rows
         return without_excerpts(rows, pa.array(map(_may_quote, rows.to_pylist()), pa.bool_()))
 
     for name in journal_files(writer):
-        if any(map(is_barred, _rows(writer.read(name, _IDS)))):
+        if any(map(is_blocked, _rows(writer.read(name, _IDS)))):
             writer.store.remove(name)
     for part in list(writer.parts.values()):
-        files = {name for name in part.sources if is_barred({"source": name, "doc_id": name})}
-        affected = any(is_barred(row) or _may_quote(row) for row in _rows(writer.chunks(part, "rejects")))
-        for row in filter(is_barred, _rows(writer.chunks(part, "documents", _IDS))):
+        files = {name for name in part.sources if is_blocked({"source": name, "doc_id": name})}
+        affected = any(is_blocked(row) or _may_quote(row) for row in _rows(writer.chunks(part, "rejects")))
+        for row in filter(is_blocked, _rows(writer.chunks(part, "documents", _IDS))):
             affected = True
             files |= {row["source"]} & {row["doc_id"]}
         if files:
@@ -114,7 +116,7 @@ def finish_forgetting(writer: Writer) -> None:
                 forgotten.files[digest(name)] = entries[name].version if is_current else None
             writer.put(layout.FORGOTTEN, forgotten)
         if affected or files:
-            fold(writer, part, edit=remaining)
+            merge_part(writer, part, edit=remaining)
     forgotten.applied = True
     writer.put(layout.FORGOTTEN, forgotten)
 
@@ -124,10 +126,10 @@ def _may_quote(reject: dict[str, Any]) -> bool:
     if reject["doc_id"] is None:
         return bool(reject["excerpt"])
     is_cut = len(reject["excerpt"]) >= EXCERPT_CHARS - 2  # Less a line break at its end.
-    return is_cut and cause_code(reject["reason"]) in _QUOTING_TEXT
+    return is_cut and cause_code(reject["reason"]) in _CODES_QUOTING_TEXT
 
 
-def _bar(folder: Folder, ids: list[str], sources: Sequence[str], all_sources: bool) -> Removal:
+def _block(folder: Folder, ids: list[str], sources: Sequence[str], all_sources: bool) -> ForgetResult:
     """Changes `folder.forgotten`, and no file."""
     forgotten, entries = folder.forgotten, dict(folder.entries())
     roots = Roots(folder.state.roots)
@@ -152,20 +154,20 @@ def _bar(folder: Folder, ids: list[str], sources: Sequence[str], all_sources: bo
 
     for doc_id, found in matches.items():
         for match in found:
-            id_field = folder.state.id_field(entries.get(match.source, Entry()))
-            forgotten.bar_id(id_field, doc_id, match.source if scope else None)
+            id_field = folder.state.id_field(entries.get(match.source, SourceEntry()))
+            forgotten.block_id(id_field, doc_id, match.source if scope else None)
             if match.text_hash:
-                forgotten.bar_text(match.text_hash)
+                forgotten.block_text(match.text_hash)
         if all_sources and not found:
             for id_field in folder.state.id_fields():
-                forgotten.bar_id(id_field, doc_id)
+                forgotten.block_id(id_field, doc_id)
         if (found or all_sources) and not scope and not any(match.text_hash for match in found):
             forgotten.unhashed.add(digest(doc_id))
 
     named = {match for found in matches.values() for match in found}
     hashes = {match.text_hash for match in named if match.text_hash}
     same_text = _stored(folder, "text_hash", list(hashes))
-    documents = sorted(one for one in same_text if one in named or forgotten.bars_text(one.text_hash))
+    documents = sorted(one for one in same_text if one in named or forgotten.blocks_text(one.text_hash))
     removed = dict.fromkeys(ids, 0)
     for document in documents:
         forgotten.removed |= {digest(document.doc_id), digest(document.source, document.doc_id)}
@@ -175,7 +177,7 @@ def _bar(folder: Folder, ids: list[str], sources: Sequence[str], all_sources: bo
     if named or all_sources or any(row["excerpt"] and not row["doc_id"] for row in _rejects(folder)):
         forgotten.applied = False
     keys = [{"source": document.source, "doc_id": document.doc_id} for document in documents]
-    return Removal(removed=removed, documents=keys, unmatched=unmatched, dry_run=False)
+    return ForgetResult(removed=removed, documents=keys, unmatched=unmatched, dry_run=False)
 
 
 def _refuse_ambiguous(matches: dict[str, set[_Match]]) -> None:
@@ -212,7 +214,7 @@ def _rejected(folder: Folder, ids: list[str]) -> Iterator[_Match]:
     for row in _rejects(folder):
         shown = [row["doc_id"]]
         if row["doc_id"] is None:
-            id_field = re.escape(folder.state.id_field(entries.get(row["source"], Entry())))
+            id_field = re.escape(folder.state.id_field(entries.get(row["source"], SourceEntry())))
             members = re.findall(rf'"{id_field}"\s*:\s*(?:"([^"]+)"|(\d+))', row["excerpt"], re.IGNORECASE)
             shown = [text or number for text, number in members]
             if FORMATS.get(suffixes(row["source"])[0]) == "txt":
@@ -226,7 +228,7 @@ def _rejects(folder: Folder) -> Iterator[dict[str, Any]]:
 
 
 def _matching(chunks: Iterable["pa.Table"], column: str, values: list[str]) -> Iterator[_Match]:
-    from clozetag.tables.keys import among
+    from clozetag.tables.database import among
 
     return (_Match(**row) for row in _rows(chunk.filter(among(chunk[column], values)) for chunk in chunks))
 

@@ -69,7 +69,7 @@ def annotate_and_report(settings: "AnnotateSettings", as_json: bool = False) -> 
         summary = run.annotate(settings, ShownProgress())
     if as_json:
         print(json.dumps(summary.as_json()))
-        nights.print_troubles(summary)
+        nights.print_warnings(summary)
     else:
         nights.print_summary(summary)
     return summary.exit_status
@@ -106,12 +106,12 @@ def verify(
     """
     from clozetag.tables import verify as checks
 
-    verdict = checks.verify(output, sources=sources)
+    result = checks.verify(output, sources=sources)
     if as_json:
-        print(verdict.model_dump_json())
+        print(result.model_dump_json())
     else:
-        nights.print_verdict(verdict)
-    raise typer.Exit(1 if verdict.problems else 0)
+        nights.print_verify_result(result)
+    raise typer.Exit(1 if result.problems else 0)
 
 
 def forget(
@@ -137,9 +137,9 @@ def forget(
       clozetag forget out/news article-17 article-40
       clozetag forget out/news 3 --source corpus/monday.csv --dry-run
     """
-    from clozetag.tables import forgetting
+    from clozetag.tables.forget import forget as forget_documents
 
-    removal = forgetting.forget(output, ids, sources=source or (), all_sources=all_sources, dry_run=dry_run)
+    removal = forget_documents(output, ids, sources=source or (), all_sources=all_sources, dry_run=dry_run)
     if as_json:
         print(removal.model_dump_json())
     else:

@@ -14,7 +14,7 @@ def digest(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()
 
 
-class Forgotten(BaseModel):
+class Blocklist(BaseModel):
     """A stored format: new fields need defaults."""
 
     digests: set[str] = set()
@@ -35,7 +35,7 @@ class Forgotten(BaseModel):
     """False while forgotten rows may still be in some file."""
 
     @property
-    def is_due(self) -> bool:
+    def needs_applying(self) -> bool:
         """Whether the tables must be checked: 0.1.0 left excerpts, and 0.2.0 the names of text files."""
         return not self.applied or (bool(self.digests) and not self.hides_excerpts)
 
@@ -46,34 +46,34 @@ class Forgotten(BaseModel):
             self.texts = self.digests - {digest(_EMPTY_TEXT)}  # The id of a row with none is its text's hash.
             self.unhashed = set(self.digests)
 
-    def bar_id(self, id_field: str, doc_id: str, source: str | None = None) -> None:
+    def block_id(self, id_field: str, doc_id: str, source: str | None = None) -> None:
         self.digests.add(digest(doc_id))
         self.ids.setdefault(id_field, set()).add(digest(source, doc_id) if source else digest(doc_id))
 
-    def bar_text(self, hashed: str) -> None:
+    def block_text(self, hashed: str) -> None:
         if hashed != _EMPTY_TEXT:  # Documents with no text have nothing in common.
             self.texts.add(digest(hashed))
 
-    def bars_text(self, hashed: str | None) -> bool:
+    def blocks_text(self, hashed: str | None) -> bool:
         return bool(self.texts) and hashed is not None and digest(hashed) in self.texts
 
-    def bars_id(self, id_field: str, source: str, doc_id: str | None) -> bool:
+    def blocks_id(self, id_field: str, source: str, doc_id: str | None) -> bool:
         if not self.ids or doc_id is None:
             return False
         # A text file's id is its name, under any id field.
-        barred = self.ids.values() if doc_id == source else [self.ids.get(id_field, set())]
-        return any(digest(doc_id) in ids or digest(source, doc_id) in ids for ids in barred)
+        blocked = self.ids.values() if doc_id == source else [self.ids.get(id_field, set())]
+        return any(digest(doc_id) in ids or digest(source, doc_id) in ids for ids in blocked)
 
-    def barred_ids(self, source: str, doc_id: str | None, values: Mapping[str, str]) -> list[str]:
+    def blocked_ids(self, source: str, doc_id: str | None, values: Mapping[str, str]) -> list[str]:
         """Those of a row being read. `values` has its ids under other id fields, where it has them."""
         ids = ((name, values.get(name, doc_id)) for name in self.ids)
-        return [value for name, value in ids if value and self.bars_id(name, source, value)]
+        return [value for name, value in ids if value and self.blocks_id(name, source, value)]
 
     def knows(self, doc_id: str, source: str | None) -> bool:
         """Whether the id was forgotten before."""
         if source is None:
             return digest(doc_id) in self.digests or digest(doc_id) in self.removed
-        return digest(source, doc_id) in self.removed or bool(self.barred_ids(source, doc_id, {}))
+        return digest(source, doc_id) in self.removed or bool(self.blocked_ids(source, doc_id, {}))
 
     def hides_file(self, source: str) -> bool:
         return bool(self.files) and digest(source) in self.files

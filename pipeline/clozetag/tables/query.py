@@ -10,8 +10,8 @@ import duckdb
 from clozetag.errors import ClozetagError
 from clozetag.services.process import usable_cpus
 from clozetag.services.scratch import scratch_folder
+from clozetag.tables.database import Database, open_database
 from clozetag.tables.folder import Folder
-from clozetag.tables.keys import Keys, open_keys
 from clozetag.tables.layout import MENTION_TABLES
 from clozetag.tables.schemas import SCHEMAS
 from clozetag.tables.store import is_full
@@ -24,19 +24,19 @@ SENTENCE_KEY = "hash(source, doc_id, sentence_start)"
 class Tables:
     """Views of the four tables, and `mentions`: events and entities, with the column `section`."""
 
-    def __init__(self, keys: Keys) -> None:
-        self._keys = keys
+    def __init__(self, db: Database) -> None:
+        self._db = db
 
     def rows(self, query: str, parameters: Mapping[str, Any] | None = None) -> list[tuple[Any, ...]]:
-        return self._keys.sql(query, parameters).fetchall()
+        return self._db.sql(query, parameters).fetchall()
 
 
 @contextlib.contextmanager
 def open_tables(folder: Folder) -> Iterator[Tables]:
     """It takes no lease, and sees what any reader of the folder sees."""
     store, files = folder.store, sorted(folder.table_files())
-    with scratch_folder() as scratch, open_keys(scratch, MEMORY_MB) as keys:
-        connection = keys.connection
+    with scratch_folder() as scratch, open_database(scratch, MEMORY_MB) as db:
+        connection = db.connection
         connection.execute(f"SET threads = {min(THREADS, usable_cpus())}")
         connection.execute("SET enable_external_file_cache = false")
         connection.execute("SET autoload_known_extensions = false")
@@ -50,9 +50,9 @@ def open_tables(folder: Folder) -> Iterator[Tables]:
                     connection.register(table, schema.empty_table())
             sections = (f"SELECT '{table}' AS section, * FROM {table}" for table in MENTION_TABLES)
             connection.execute(f"CREATE VIEW mentions AS {' UNION ALL '.join(sections)}")
-            yield Tables(keys)
+            yield Tables(db)
         except duckdb.Error as error:
-            if is_full(error):  # `Store.explaining_errors` has the remedy.
+            if is_full(error):  # `FileStore.explaining_errors` has the remedy.
                 raise
             raise ClozetagError(
                 f"Cannot read the tables of {store.name}: {str(error).splitlines()[0]}. If a run was "

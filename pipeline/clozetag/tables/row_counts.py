@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 import pyarrow as pa
 
 from clozetag.corpus.causes import Cause, cause_code
-from clozetag.tables.records import MOST_BAD_ROWS, Entry
+from clozetag.tables.metadata import MAX_BAD_ROWS, SourceEntry
 
 
-class Counts:
+class RowCounter:
     def __init__(self) -> None:
         self.models: Counter[str] = Counter()
         self.source_models: defaultdict[str, set[str]] = defaultdict(set)
@@ -47,10 +47,10 @@ class Counts:
                 self._first_rejects.setdefault(source, place + reason)
             yield chunk
 
-    def update(self, source: str, entry: Entry) -> None:
+    def update(self, source: str, entry: SourceEntry) -> None:
         entry.documents, entry.departed = self._documents[source, True], self._documents[source, False]
         entry.rejects, entry.undecodable = self._rejects[source], self._undecodable[source]
         entry.first_reject = self._first_rejects.get(source)
         if entry.complete and not entry.departed:
             entry.mixed_ids = False
-            entry.bad_rows, entry.suspect_rows = (*entry.bad_rows, *entry.suspect_rows)[:MOST_BAD_ROWS], ()
+            entry.bad_rows, entry.suspect_rows = (*entry.bad_rows, *entry.suspect_rows)[:MAX_BAD_ROWS], ()

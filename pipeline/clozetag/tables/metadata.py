@@ -12,12 +12,12 @@ from clozetag.tables.layout import FORMAT_VERSION
 
 READER_VERSION = 1
 """Raise it when a file may give other rows than in the last release: each source is then read once more."""
-MOST_BAD_ROWS = 100
-"""In `Entry.bad_rows`. Any further ones always count as suspect."""
+MAX_BAD_ROWS = 100
+"""In `SourceEntry.bad_rows`. Any further ones always count as suspect."""
 
 
 @dataclass(slots=True)
-class Entry:
+class SourceEntry:
     """What is known of one source."""
 
     version: str | None = None
@@ -58,7 +58,7 @@ class Entry:
     def is_outdated(self, model_id: str) -> bool:
         return self.stale or any(model != model_id for model in self.models)
 
-    def as_gone(self) -> "Entry":
+    def as_gone(self) -> "SourceEntry":
         return dataclasses.replace(
             self, version=None, complete=True, gone=True, emptied=False, suspect_rows=()
         )
@@ -70,7 +70,7 @@ class Part(BaseModel):
     number: int
     edition: str | None = None
     """Names the staged files that this ledger describes. None until the part has files."""
-    sources: dict[str, Entry] = {}
+    sources: dict[str, SourceEntry] = {}
     rows: dict[str, int] = {}
     """By table."""
     models: dict[str, int] = {}
@@ -79,7 +79,7 @@ class Part(BaseModel):
     """Some mentions may have been stored without their sentence."""
 
 
-class ModelRecord(BaseModel):
+class ModelInfo(BaseModel):
     reference: str
     model_id: str
     event_types: list[str]
@@ -87,11 +87,11 @@ class ModelRecord(BaseModel):
     language: str = "en"
 
 
-class State(BaseModel):
+class FolderState(BaseModel):
     """What the last run to start was given."""
 
     format_version: int = FORMAT_VERSION
-    model: ModelRecord | None = None
+    model: ModelInfo | None = None
     store_text: bool = True
     readings: dict[str, dict[str, Any]] = {}
     """Reading settings by fingerprint, the latest last."""
@@ -102,7 +102,7 @@ class State(BaseModel):
     unmatched: list[int] | None = None
     """The parts changed since moves were last finished. None, as up to 0.2.0, is all."""
 
-    def id_field(self, entry: Entry) -> str:
+    def id_field(self, entry: SourceEntry) -> str:
         """The one that the source was last read with; if it never was, the latest."""
         latest = next(reversed(self.readings.values()), {})
         return _id_field(self.readings.get(entry.reading, latest))

@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from clozetag.corpus.causes import cause_code
-from clozetag.tables.nights import SCORE_BINS
-from clozetag.tables.tables import SENTENCE_KEY, Tables
+from clozetag.tables.query import SENTENCE_KEY, Tables
+from clozetag.tables.run_history import SCORE_BINS
 
 COMMONEST = 8
 PAGE_ROWS = 20_000
-SAMPLES, SAMPLES_A_BAND = 1200, (2, 25)
+SAMPLES, SAMPLES_PER_BAND = 1200, (2, 25)
 CONTEXT_CHARS = 160
 ID_CHARS = 500
 
@@ -50,7 +50,7 @@ TypeKey = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class Sample:
+class MentionSample:
     section: str
     type: str
     score: float
@@ -63,7 +63,7 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Cause:
+class RejectGroup:
     """The rejects that share a cause's code, with the first of them as an example."""
 
     code: str
@@ -82,8 +82,8 @@ class Overview:
     rejects: int
     score_counts: dict[TypeKey, list[int]]
     commonest: dict[TypeKey, list[tuple[str, int]]] = field(default_factory=dict)
-    causes: list[Cause] = field(default_factory=list)
-    samples: list[Sample] = field(default_factory=list)
+    causes: list[RejectGroup] = field(default_factory=list)
+    samples: list[MentionSample] = field(default_factory=list)
 
 
 def read_overview(tables: Tables) -> Overview:
@@ -95,7 +95,7 @@ def read_overview(tables: Tables) -> Overview:
     ):
         counts[section, name][place] = mentions
     bands = len({(key, place // 2) for key, bins in counts.items() for place, n in enumerate(bins) if n})
-    least, most = SAMPLES_A_BAND
+    least, most = SAMPLES_PER_BAND
     each = min(max(SAMPLES // max(bands, 1), least), most)
     return Overview(
         documents,
@@ -108,7 +108,7 @@ def read_overview(tables: Tables) -> Overview:
     )
 
 
-def _causes(tables: Tables) -> list[Cause]:
+def _causes(tables: Tables) -> list[RejectGroup]:
     """Commonest first. Every reject may have a reason of its own, so they are fetched a page at a time."""
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     examples: dict[str, tuple[str, int, str, str]] = {}
@@ -121,7 +121,7 @@ def _causes(tables: Tables) -> list[Cause]:
             counts[code][source] += rows
             examples[code] = min(examples.get(code, example), example)
     causes = [
-        Cause(code, counts[code].total(), len(counts[code]), reason, source, position or None, excerpt)
+        RejectGroup(code, counts[code].total(), len(counts[code]), reason, source, position or None, excerpt)
         for code, (source, position, reason, excerpt) in examples.items()
     ]
     return sorted(causes, key=lambda cause: (-cause.rows, cause.code))
@@ -137,13 +137,13 @@ def _sample(
     text: str,
     sentence: str,
     start: int,
-) -> Sample:
+) -> MentionSample:
     before, after = sentence[:start], sentence[start + len(text) :]
     if len(before) > CONTEXT_CHARS:
         before = "…" + before[-CONTEXT_CHARS:]
     if len(doc_id) > ID_CHARS:  # URLs and paths differ at their ends.
         doc_id = f"{doc_id[: ID_CHARS // 2]}…{doc_id[-ID_CHARS // 2 :]}"
-    return Sample(section, name, score, source, doc_id, date, before, _cut(text), _cut(after))
+    return MentionSample(section, name, score, source, doc_id, date, before, _cut(text), _cut(after))
 
 
 def _cut(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import IO
 import pyarrow as pa
 
 
-class Spool:
+class SpillBuffer:
     """A list of chunks that can be read many times. Spools may share one `tempfile.TemporaryFile`."""
 
     def __init__(self, file: IO[bytes], chunks: Iterable[pa.Table] = ()) -> None:

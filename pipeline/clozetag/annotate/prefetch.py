@@ -15,7 +15,7 @@ PROBED_SOURCES = 20
 SMALL_BYTES = 128 * 1024
 THREADS = 10
 # A small file may still decode to gigabytes.
-FETCHED_CHARS = 2_000_000
+MAX_PREFETCH_CHARS = 2_000_000
 
 Items = Iterable[Row | Reject]
 SettingsOf = Callable[[str], ReadSettings]
@@ -26,15 +26,15 @@ def check_fields(sources: Sequence[Source], settings_of: SettingsOf) -> None:
     """Raise if the settings name a field that no source has. One stray file does not stop a night."""
     from clozetag.corpus.reading import read_source
 
-    complaints = []
+    errors = []
     for source in sources[:: max(1, len(sources) // PROBED_SOURCES)]:
         try:
             if any(isinstance(item, Row) for item in read_source(source, settings_of(source.name))):
                 return
         except UsageError as error:
-            complaints.append(error)
-    if complaints:
-        raise complaints[0]
+            errors.append(error)
+    if errors:
+        raise errors[0]
 
 
 def read_sources(
@@ -52,7 +52,7 @@ def read_sources(
         for source in sources:
             small = source.size is not None and source.size <= SMALL_BYTES
             fetch = small and storage.scheme(source.url) != "file"
-            fetched = threads.submit(_begun, _read(source, settings_of(source.name))) if fetch else None
+            fetched = threads.submit(_prefetch, _read(source, settings_of(source.name))) if fetch else None
             ahead.append((source, fetched))
             if len(ahead) > 2 * THREADS:
                 yield oldest()
@@ -60,7 +60,7 @@ def read_sources(
             yield oldest()
 
 
-def _begun(items: Iterator[Row | Reject]) -> Items:
+def _prefetch(items: Iterator[Row | Reject]) -> Items:
     """The same items, the first of which have been read."""
     first, size = [], 0
     for item in items:
@@ -68,7 +68,7 @@ def _begun(items: Iterator[Row | Reject]) -> Items:
         size += 200  # For the object, however short its strings.
         if isinstance(item, Row):
             size += len(item.text) + len(item.doc_id) + sum(map(len, item.fields.values()))
-        if size > FETCHED_CHARS:
+        if size > MAX_PREFETCH_CHARS:
             break
     return chain(first, items)
 

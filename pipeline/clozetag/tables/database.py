@@ -15,14 +15,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-MEMORY_MB, MOST_MEMORY_MB = 128, 32_768
+MEMORY_MB, MAX_MEMORY_MB = 128, 32_768
 KEY = "md5_number(source || chr(0) || doc_id) AS key"
 HASH = "md5_number_lower(text_hash) AS hash"
 
 T = TypeVar("T")
 
 
-class Keys:
+class Database:
     def __init__(self, connection: duckdb.DuckDBPyConnection, megabytes: int) -> None:
         self.connection = connection
         self._megabytes = megabytes
@@ -31,7 +31,7 @@ class Keys:
         self, statement: str, parameters: Mapping[str, object] | None = None
     ) -> duckdb.DuckDBPyConnection:
         """One statement, as it may be run again."""
-        return self._with_room(lambda: self.connection.execute(statement, parameters))
+        return self._retry_with_more_memory(lambda: self.connection.execute(statement, parameters))
 
     def load(self, name: str, schema: pa.Schema, chunks: Iterable[pa.Table], select: str) -> None:
         """Make a table of `select` from each row, and `n`, the row's place in `chunks`."""
@@ -50,13 +50,17 @@ class Keys:
     def read(self, query: str, rows: int) -> Iterator[pa.Table]:
         """The answer, in pieces of that many rows. Other statements may run meanwhile."""
         with self.connection.cursor() as cursor:
-            yield from map(pa.table, self._with_room(lambda: cursor.sql(query).to_arrow_reader(rows)))
+            yield from map(
+                pa.table, self._retry_with_more_memory(lambda: cursor.sql(query).to_arrow_reader(rows))
+            )
 
     def pick(self, chunks: Iterable[pa.Table], query: str) -> Iterator[pa.Table]:
         """The rows of `chunks` whose `n` the query returns, with its other columns added or replaced."""
         self.sql(f"CREATE OR REPLACE TABLE picked AS {query}")  # A join and a sort at once need more memory.
         with self.connection.cursor() as cursor:
-            answer = self._with_room(lambda: cursor.sql("FROM picked ORDER BY n").to_arrow_reader(64 * 1024))
+            answer = self._retry_with_more_memory(
+                lambda: cursor.sql("FROM picked ORDER BY n").to_arrow_reader(64 * 1024)
+            )
             batches, held, start = iter(answer), answer.schema.empty_table(), 0
             for chunk in chunks:
                 end = start + len(chunk)
@@ -71,20 +75,20 @@ class Keys:
                     yield pa.table(dict(zip(rows.column_names, rows.columns, strict=True)) | added)
                 held, start = held.slice(within), end
 
-    def _with_room(self, action: Callable[[], T]) -> T:
+    def _retry_with_more_memory(self, action: Callable[[], T]) -> T:
         """DuckDB spills, but the least memory that it needs to do so grows a little with its input."""
         while True:
             try:
                 return action()
             except duckdb.OutOfMemoryException:
-                if self._megabytes >= MOST_MEMORY_MB:
+                if self._megabytes >= MAX_MEMORY_MB:
                     raise
                 self._megabytes *= 2
                 self.connection.execute(f"SET memory_limit = '{self._megabytes}MB'")
 
 
 @contextlib.contextmanager
-def open_keys(scratch: Path, megabytes: int | None = None) -> Iterator[Keys]:
+def open_database(scratch: Path, megabytes: int | None = None) -> Iterator[Database]:
     megabytes = megabytes or MEMORY_MB
     options: dict[str, str | bool | int | float | list[str]] = {
         "memory_limit": f"{megabytes}MB",
@@ -95,7 +99,7 @@ def open_keys(scratch: Path, megabytes: int | None = None) -> Iterator[Keys]:
     }
     with duckdb.connect(config=options) as connection:
         connection.execute("SET enable_progress_bar = false")
-        yield Keys(connection, megabytes)
+        yield Database(connection, megabytes)
 
 
 def among(column: pa.ChunkedArray, values: Collection[str]) -> pa.ChunkedArray:

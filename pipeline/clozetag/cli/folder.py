@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
+from clozetag.cli.annotate import Output
 from clozetag.cli.arguments import Json
 from clozetag.cli.display import inspections
-from clozetag.cli.nights import Output
 
 
 def report(
