@@ -152,6 +152,13 @@ class Uploader:
                 self.client.set_terminated(run.info.run_id, "KILLED")
 
 
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user id often has no name.
+        return "unknown"
+
+
 class _UploadLoop:
     def __init__(self, log: RunLog) -> None:
         self.store = TrackingStore.from_environment()
@@ -232,10 +239,3 @@ def main() -> None:
 
 if __name__ == "__main__":
     main()
-
-
-def _user() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # A container's user id often has no name.
-        return "unknown"
