@@ -18,12 +18,12 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from nights_rig import (
+from harness import (
     check,
     check_equal,
     clozetag,
     descendants,
-    keep_runs_in,
+    isolate,
     kill,
     query,
     s3_bucket,
@@ -43,15 +43,15 @@ _MENTIONS = """SELECT count(*) - count(DISTINCT (source, doc_id, start_char, typ
 
 
 class Corpus:
-    def __init__(self, folder: Path, documents: int, chance: random.Random) -> None:
-        self.folder, self.documents, self._chance = folder, documents, chance
+    def __init__(self, folder: Path, documents: int, rng: random.Random) -> None:
+        self.folder, self.documents, self._rng = folder, documents, rng
         self._texts = [""] * documents
         folder.mkdir()
         self.edit(1)
 
-    def edit(self, share: float) -> None:
-        for n in self._chance.sample(range(self.documents), int(share * self.documents)):
-            self._texts[n] = " ".join(sentence(self._chance) for _ in range(4))
+    def edit(self, fraction: float) -> None:
+        for n in self._rng.sample(range(self.documents), int(fraction * self.documents)):
+            self._texts[n] = " ".join(sentence(self._rng) for _ in range(4))
         for shard in range(3):
             rows = ({"id": n, "text": self._texts[n]} for n in range(shard, self.documents, 3))
             write_jsonl(self.folder / f"{shard}.jsonl", rows)
@@ -90,7 +90,7 @@ def actors(driver: subprocess.Popen[str]) -> list[int]:
     return [pid for pid, line in descendants(driver.pid).items() if line.startswith("ray::MapWorker")]
 
 
-def kills(corpus: Corpus, output: str, model: str, count: int, chance: random.Random) -> None:
+def kills(corpus: Corpus, output: str, model: str, count: int, rng: random.Random) -> None:
     store, command = FileStore(output), ("annotate", corpus.folder, "--output", output, "--model", model)
     done: Counter[str] = Counter()
 
@@ -105,19 +105,19 @@ def kills(corpus: Corpus, output: str, model: str, count: int, chance: random.Ra
     while done.total() < count:
         corpus.edit(0.7)
         driver = start(*command)
-        moment = chance.choice(["at any time", "while tagging", "while publishing", "while publishing"])
+        moment = rng.choice(["at any time", "while tagging", "while publishing", "while publishing"])
         if moment == "at any time":
-            time.sleep(chance.uniform(0.5, 12))
+            time.sleep(rng.uniform(0.5, 12))
         else:
             wait_for_file(driver, layout.JOURNAL, "", 0.1)
-            for _ in range(min(chance.randint(1, 2), count - done.total() - 1)):
-                time.sleep(chance.uniform(0, 1))
+            for _ in range(min(rng.randint(1, 2), count - done.total() - 1)):
+                time.sleep(rng.uniform(0, 1))
                 if victims := actors(driver):
-                    kill([chance.choice(victims)])
+                    kill([rng.choice(victims)])
                     done["an actor"] += 1
             if moment == "while publishing":
-                wait_for_file(driver, layout.STAGED, chance.choice(["documents", "entities"]), 0.01)
-            time.sleep(chance.uniform(0, 0.08 if moment == "while publishing" else 3))
+                wait_for_file(driver, layout.STAGED, rng.choice(["documents", "entities"]), 0.01)
+            time.sleep(rng.uniform(0, 0.08 if moment == "while publishing" else 3))
         if driver.poll() is None:
             driver.kill()
             done[f"the driver {moment}"] += 1
@@ -142,12 +142,14 @@ def fill(corpus: Corpus, output: str, model: str, disk: Path) -> None:
     command = ("annotate", corpus.folder, "--output", output, "--model", model)
     needed = shutil.disk_usage(disk).used
     corpus.edit(0.3)
-    for share in (0, 0.1, 0.6):
+    for fraction in (0, 0.1, 0.6):
         with contextlib.suppress(OSError):
-            (disk / "ballast").write_bytes(bytes(shutil.disk_usage(disk).free - int(share * needed)))
+            (disk / "ballast").write_bytes(bytes(shutil.disk_usage(disk).free - int(fraction * needed)))
         driver = start(*command)
         errors = driver.communicate()[1]
-        print(f"  {int(share * needed):,} bytes free: status {driver.returncode}, {errors.splitlines()[-1]}")
+        print(
+            f"  {int(fraction * needed):,} bytes free: status {driver.returncode}, {errors.splitlines()[-1]}"
+        )
         check(driver.returncode == 1 and "Traceback" not in errors, errors)
         (disk / "ballast").unlink()
     summary = clozetag(*command)
@@ -167,16 +169,16 @@ def main() -> None:
     if arguments.fault == "full" and (not arguments.disk or shutil.disk_usage(arguments.disk).total > 2**30):
         parser.error("full needs a DISK of at most 1 GB")
     with contextlib.ExitStack() as stack:
-        work, chance = Path(stack.enter_context(tempfile.TemporaryDirectory())), random.Random(arguments.seed)
-        keep_runs_in(work)
+        work, rng = Path(stack.enter_context(tempfile.TemporaryDirectory())), random.Random(arguments.seed)
+        isolate(work)
         data = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=arguments.disk)))
         output = f"{stack.enter_context(s3_bucket(data, work / 'minio.log')) if arguments.s3 else data}/out"
-        corpus = Corpus(work / "corpus", arguments.documents, chance)
+        corpus = Corpus(work / "corpus", arguments.documents, rng)
         print(f"{arguments.fault}, writing to {output}", flush=True)
         clozetag("annotate", corpus.folder, "--output", output, "--model", arguments.model)
         with reading(output, corpus.documents):
             if arguments.fault == "kills":
-                kills(corpus, output, arguments.model, arguments.kills, chance)
+                kills(corpus, output, arguments.model, arguments.kills, rng)
             else:
                 fill(corpus, output, arguments.model, arguments.disk)
         clozetag("annotate", corpus.folder, "--output", work / "fresh", "--model", arguments.model)

@@ -17,7 +17,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from nights_rig import (
+from harness import (
     BIN,
     check,
     check_equal,
@@ -50,8 +50,8 @@ MARKER = "Quokka" + secrets.token_hex(4)
 
 
 def upload(bucket: str, model: str, documents: int) -> None:
-    chance = random.Random(0)
-    texts = (f"{sentence(chance)} {MARKER} {sentence(chance)} {sentence(chance)}" for _ in range(documents))
+    rng = random.Random(0)
+    texts = (f"{sentence(rng)} {MARKER} {sentence(rng)} {sentence(rng)}" for _ in range(documents))
     rows = [{"id": n, "text": text} for n, text in enumerate(texts)]
     write_jsonl(f"{bucket}/in/all.jsonl", [*rows, {"id": "bad", "text": [MARKER]}])
     filesystem, path = storage.filesystem(f"{bucket}/model")

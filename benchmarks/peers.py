@@ -18,11 +18,11 @@ def words_per_second(peer: str, texts: Sequence[str], seconds: float, cores: int
     """
     processes = cores if peer == "spaCy" else 1
     with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
-        shares = [
+        futures = [
             pool.submit(_rate, peer, texts[n::processes], seconds, cores // processes)
             for n in range(processes)
         ]
-        return sum(share.result() for share in shares)
+        return sum(future.result() for future in futures)
 
 
 def _rate(peer: str, texts: Sequence[str], seconds: float, threads: int) -> float:

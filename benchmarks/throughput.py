@@ -6,7 +6,7 @@ The parts:
   peers    on each corpus, the cloze model against the papers as written, and the student against spaCy
   actors   all cores against one actor, and how many rows change with the actors and the batch-mates
   types    200 event types against 10
-  shares   the encoder's share of the time, and of the processor's limit
+  shares   the encoder's fraction of the time, and of the processor's limit
 
 The student tags whole corpora, and the cloze model a sample. The last three parts use the largest corpus.
 Every row written is checked to be the slice of its document that it claims to be.

@@ -3,7 +3,7 @@
     python benchmarks/timings.py CORPUS [--backbone NAME] [--scales 1 10]
 
 The usual input has 20 event types, 100 examples, 2,000 documents, one more of 100,000 characters, and 30
-earlier nights. CORPUS needs 20,000 documents. The backbone is a tiny one, whose cost cannot hide that of the
+earlier runs. CORPUS needs 20,000 documents. The backbone is a tiny one, whose cost cannot hide that of the
 code around it. Memory is the peak of the command's own process.
 """
 
@@ -23,7 +23,7 @@ from throughput import Corpus
 
 from clozetag.labels.checks.corpus_sample import distinct_sentences
 
-TYPES, DOCUMENTS, LONG_CHARS, NIGHTS, DISTILLED_WORDS = 20, 2000, 100_000, 30, 20_000
+TYPES, DOCUMENTS, LONG_CHARS, EARLIER_RUNS, DISTILLED_WORDS = 20, 2000, 100_000, 30, 20_000
 PYTHON = (
     "import json; from clozetag import Tagger; "
     "sum(1 for _ in Tagger.load('{}').tag(json.loads(line)['text'] for line in open('corpus/first.jsonl')))"
@@ -49,8 +49,8 @@ def steps(folder: Path, scale: int, backbone: str) -> Iterator[tuple[str, str]]:
     annotate = "clozetag annotate corpus --model student --output out"
     yield "annotate, student", annotate
     (record,) = (folder / "out" / "_runs").iterdir()
-    for night in range(NIGHTS * scale):
-        earlier = f"{1700 + night}{record.stem[4:]}"
+    for run in range(EARLIER_RUNS * scale):
+        earlier = f"{1700 + run}{record.stem[4:]}"
         record.with_stem(earlier).write_text(record.read_text().replace(record.stem, earlier))
     yield "annotate, nothing new", annotate
     (folder / "corpus" / "new.txt").write_text("Maria Lopez opened a bakery in Lima on Monday.")

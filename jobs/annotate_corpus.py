@@ -8,8 +8,8 @@ import sys
 
 from clozetag.annotate.settings import AnnotateSettings
 from clozetag.cli.annotate import annotate_and_report
+from clozetag.cli.arguments import job_settings
 from clozetag.cli.exits import run_command
-from clozetag.cli.jobs import job_settings
 
 
 def main() -> int:

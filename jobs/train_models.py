@@ -6,9 +6,9 @@ ray job submit jobs/train_models.py ontology=/data/ontology.yaml output=s3://new
 
 import sys
 
-from clozetag.cli.display.models import print_training
+from clozetag.cli.arguments import job_settings
 from clozetag.cli.exits import run_command
-from clozetag.cli.jobs import job_settings
+from clozetag.cli.train import print_training
 from clozetag.train.run import train
 from clozetag.train.settings import TrainSettings
 

@@ -1,4 +1,4 @@
-"""Nights without Ray or a model: the real planning, journal and fold, around a cheap way of tagging."""
+"""Runs without Ray or a model: the real planning, journal and merge, around a rule-based tagger."""
 
 import contextlib
 import json
@@ -14,8 +14,7 @@ from unittest import mock
 import pyarrow.parquet as pq
 
 from clozetag.annotate import plan
-from clozetag.annotate.batches import TaggedBatch
-from clozetag.annotate.rows import journal_rows
+from clozetag.annotate.batches import TaggedBatch, journal_rows
 from clozetag.annotate.run import annotate
 from clozetag.annotate.settings import AnnotateSettings
 from clozetag.document import Document, Mention
@@ -98,7 +97,10 @@ class InlinePool(contextlib.AbstractContextManager):
 def run_annotate(corpus, output, model=None, pool=None, **settings):
     settings = AnnotateSettings(input=corpus, output=output, model=model, **settings)
     # Sending a run to MLflow takes a second or two, and has tests of its own.
-    with mock.patch("clozetag.annotate.run.tracked_run", lambda *_, **__: contextlib.nullcontext(Run())):
+    untracked = mock.patch(
+        "clozetag.annotate.run.tracked_run", lambda *_, **__: contextlib.nullcontext(Run())
+    )
+    with untracked, mock.patch("os.fsync"):  # It takes a quarter of the time, and only a power cut shows it.
         return annotate(settings, open_pool=pool or InlinePool())
 
 

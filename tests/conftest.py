@@ -7,7 +7,7 @@ import pytest
 
 import clozetag  # noqa: F401  Switches telemetry off before any test imports a library.
 
-pytest_plugins = ["browsers", "models", "s3_server"]
+pytest_plugins = ["annotate_fixtures", "browsers", "models", "s3_server"]
 
 USERS_SETTINGS = ("AWS_", "MLFLOW_TRACKING_", "MLFLOW_REGISTRY_", "MLFLOW_EXPERIMENT_", "RAY_ADDRESS")
 

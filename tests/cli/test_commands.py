@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from clozetag.cli.jobs import job_settings
+from clozetag.cli.arguments import job_settings
 from clozetag.cli.main import app, main
 
 ROOT = Path(__file__).parents[2]

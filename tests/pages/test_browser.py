@@ -10,13 +10,13 @@ from clozetag.pages.report import write_report
 
 expect.set_options(timeout=30_000)
 
-URL = "https://news.example/" + "world/middle-east/" * 10
+URL = "https://news.example/" + "history/middle-east/" * 10
 ENGLISH = "محمد visited the harbour at noon."
 ARABIC = "BBC قالت إن الوزير وصل إلى الميناء."
 TEXTS = {
     "english": ENGLISH,
     "arabic": ARABIC,
-    "isolate": "the \u2067שלום!\u2069 sign glowed at night.",
+    "isolate": "the \u2067שלום!\u2069 sign glowed at run.",
     "override": "it \u202ejumped over the gate.",
     "markup": 'it <script>document.title="x"</script> zapped a+b & 50% </li>.',
     f"{URL}first-story": "it rained all day.",

@@ -10,13 +10,13 @@ import pytest
 from annotate_helpers import InlinePool, rows, rule_model, run_annotate, write_jsonl
 from clozetag.annotate.run import annotate
 from clozetag.annotate.settings import AnnotateSettings
-from clozetag.cli.display.nights import print_summary
+from clozetag.cli.annotate import print_summary
 from clozetag.errors import ClozetagError, UsageError
 from clozetag.pages.overview import read_overview
 from clozetag.pages.report import write_report
 from clozetag.services.tracking.runs import Run
+from clozetag.tables.database import open_tables
 from clozetag.tables.folder import Folder
-from clozetag.tables.query import open_tables
 from clozetag.tables.run_history import HISTORY_RUNS
 from clozetag.tables.store import FileStore
 
@@ -44,7 +44,7 @@ def page_of(out, tmp_path):
     return Path(write_report(str(out), str(tmp_path)).report).read_text("utf-8")
 
 
-def logged_night(parent, out):
+def logged_run(parent, out):
     """The summary, and what was logged as text."""
     tracked, settings = mock.Mock(Run(), hint=""), AnnotateSettings(input=parent / "corpus", output=out)
     with mock.patch("clozetag.annotate.run.tracked_run", lambda *_, **__: nullcontext(tracked)):
@@ -72,25 +72,25 @@ def test_the_page_flags_a_vanished_type_and_keeps_text_as_text(folder, tmp_path)
     assert "default-src 'none'" in page and not re.search(r'src=|href="[^#]|url\(', page)
 
 
-def test_a_night_names_its_flags_and_absent_types_and_logs_no_text(tmp_path, capsys):
+def test_a_run_names_its_flags_and_absent_types_and_logs_no_text(tmp_path, capsys):
     summary = two_runs(tmp_path, tmp_path / "out")
     print_summary(summary)
     out, err = capsys.readouterr()
     assert "No mention of: deed." in out and "No mention of: unicorn." in out and "deed vanished" in err
     assert summary.as_json()["by_type"]["events"] == {"deed": 0}
 
-    with mock.patch.object(FileStore, "open", side_effect=AssertionError("an idle night opened a table")):
-        _, texts = logged_night(tmp_path, tmp_path / "out")
+    with mock.patch.object(FileStore, "open", side_effect=AssertionError("an idle run opened a table")):
+        _, texts = logged_run(tmp_path, tmp_path / "out")
     page = texts["report.html"]
     assert "deed vanished" in page and "nothing to tag" in page and "0.05 to 0.10: 20 mentions" in page
     assert not re.search(r"\b(Ana|Bo|Quokka|walked|zapped|wombat|oops|markup)\b", page)
 
 
-def test_neither_a_failing_report_nor_a_damaged_record_fails_a_night(tmp_path, capsys):
+def test_neither_a_failing_report_nor_a_damaged_record_fails_a_run(tmp_path, capsys):
     two_runs(tmp_path, tmp_path / "out")
     min((tmp_path / "out/_runs").iterdir()).write_text("{")
-    with mock.patch("clozetag.annotate.logbook.run_page", side_effect=KeyError("secret")):
-        summary, texts = logged_night(tmp_path, tmp_path / "out")
+    with mock.patch("clozetag.annotate.run.run_page", side_effect=KeyError("secret")):
+        summary, texts = logged_run(tmp_path, tmp_path / "out")
     err = capsys.readouterr().err
     assert (summary.exit_status, texts) == (0, {}) and "no report" in err and "secret" not in err
 
@@ -165,5 +165,5 @@ def test_rejects_are_grouped_by_cause_with_a_real_example(tmp_path, monkeypatch)
     for text in ("date-order", "the date 1/3/2019 is ambiguous", "position 2", "as 2026-03-31", "Quokka"):
         assert text in page
 
-    _, texts = logged_night(tmp_path, out)
+    _, texts = logged_run(tmp_path, out)
     assert not re.search("Quokka|/2019|soon", texts["report.html"])

@@ -9,8 +9,8 @@ from clozetag.errors import ClozetagError
 from clozetag.tables import layout, lease
 from clozetag.tables.lease import Lease, current_holder
 from clozetag.tables.metadata import Part
+from clozetag.tables.recovery import open_writer
 from clozetag.tables.store import FileStore
-from clozetag.tables.writer import open_writer
 
 
 @pytest.fixture(params=["disk", "s3"])
@@ -59,7 +59,7 @@ def test_a_stalled_writer_loses_the_lease_and_cannot_publish(store, monkeypatch)
     monkeypatch.setattr(Lease, "_renew_until", lambda *_: None)
     with open_writer(store, "stalled") as stalled:
         checked = layout.staged_file(stalled.new_edition(), "draft")
-        store.write(checked, b"a ledger, staged and about to be committed")
+        store.write(checked, b"a manifest, staged and about to be committed")
         with open_writer(store, "next"):
             with pytest.raises(FileNotFoundError):
                 store.move(checked, layout.manifest_file(0))

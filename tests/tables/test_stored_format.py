@@ -23,8 +23,8 @@ def test_a_folder_of_format_1_is_taken_up_without_tagging_anything(tmp_path):
     )
     assert (pool.texts, summary.resumed, summary.forgotten) == ([], 1, 1)
     assert (ids(out, in_source=True), ids(out, in_source=False)) == (["journalled", "kept"], ["left"])
-    verdict = verify(str(out))
-    assert (verdict.problems, verdict.mentions_compared) == ([], 4)
+    result = verify(str(out))
+    assert (result.problems, result.mentions_compared) == ([], 4)
 
 
 def faulty(release, tmp_path):
@@ -44,11 +44,11 @@ def test_the_excerpts_and_offsets_of_0_1_0_are_repaired(tmp_path, monkeypatch):
     """It read `"Bo waved."` in a TSV file without the quotes, and was told to forget Quokka and Wombat."""
     corpus, out, settings = faulty("0.1.0", tmp_path)
     assert "Quokka" in everything(out) and ("Bo", 0) in starts(out)
-    ledger = json.loads((out / "_clozetag" / "parts" / "part-00000.json").read_text())["sources"]
+    manifest = json.loads((out / "_clozetag" / "parts" / "part-00000.json").read_text())["sources"]
     monkeypatch.setattr(  # As on S3, where no version differs from the stored one.
         file_info,
         "_local_info",
-        lambda path, _: file_info.FileInfo(path, 1, ledger[f"news/{path}"]["version"]),
+        lambda path, _: file_info.FileInfo(path, 1, manifest[f"news/{path}"]["version"]),
     )
     assert run_annotate(corpus, out, **settings).documents.tagged == 2
     assert "Quokka" not in everything(out) and "Wombat" not in everything(out)

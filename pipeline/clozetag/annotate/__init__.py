@@ -1,1 +1,1 @@
-"""A night's run: what to read, the Ray Data plan and its actors."""
+"""Incremental tagging of a corpus: planning, change detection, and the Ray Data actors."""

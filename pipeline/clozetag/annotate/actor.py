@@ -1,7 +1,7 @@
-"""The Ray Data actor: one copy of the model, and the care that keeps one document from costing a night.
+"""The Ray Data actor: one copy of the model, with isolation of documents that crash or hang it.
 
-Ray restarts an actor that dies, and gives it the same batch again. The feed remembers the deaths, so that
-the second attempt goes document by document, and gives up on one that kills the actor again and again.
+Ray restarts an actor that dies, and retries its batch. The coordinator counts the attempts, so the retry
+goes document by document, and rejects one that crashes the actor repeatedly.
 """
 
 import contextlib
@@ -20,8 +20,7 @@ from typing import Any
 import pyarrow as pa
 import ray
 
-from clozetag.annotate.batches import DocumentBatch, TaggedBatch
-from clozetag.annotate.rows import Tag, journal_rows
+from clozetag.annotate.batches import DocumentBatch, Tag, TaggedBatch, journal_rows
 from clozetag.corpus.causes import Cause
 from clozetag.document import Document
 from clozetag.errors import ClozetagError, UsageError
@@ -31,7 +30,7 @@ from clozetag.model.references import cached_download
 MAX_CRASHES_PER_DOCUMENT = 3
 PING_SECONDS = 2
 CHARS_PER_TIMEOUT = 100_000
-# Other processes on a GPU take memory for a batch and give it back, so a failure there may pass.
+# Other processes on a GPU take memory for a batch and give it back, so a failure there may be transient.
 GPU_WAIT_SECONDS = (1, 2, 4, 8, 15, 30)
 HEALTH_CHECK_TEXT = "Maria Lopez opened a bakery in Lima on Monday."
 
@@ -78,12 +77,11 @@ class TaggingActor:
     def _process(self, batch: DocumentBatch) -> TaggedBatch:
         began, rows = time.monotonic(), None
         if not ray.get(self._coordinator.begin.remote(batch.id)):
-            with contextlib.suppress(Exception):  # Going one by one finds out whose fault it is.
+            with contextlib.suppress(Exception):  # The retry, one by one, finds the document.
                 rows = journal_rows(batch, self._tag_with_timeout(batch.documents["text"].to_pylist()))
         if rows is None:
-            rows = pa.concat_tables(
-                self._process_one(batch, n) for n in range(len(batch.documents))
-            ).combine_chunks()
+            singles = (self._process_one(batch, n) for n in range(len(batch.documents)))
+            rows = pa.concat_tables(singles).combine_chunks()
         self._coordinator.finish.remote(batch.id)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
         return TaggedBatch(batch.id, rows, time.monotonic() - began, peak)
@@ -167,12 +165,12 @@ def _block(result: TaggedBatch | ClozetagError) -> pa.Table:
 
 
 def _exit_with_coordinator(coordinator: Any, actor: Any) -> None:
-    """Ray Data leaves a broken stream's actors alive, holding the cores that the next stream needs."""
+    """Ray Data leaves a failed Dataset's actors alive, holding the cores that the next one needs."""
     while True:
         time.sleep(PING_SECONDS)
         try:
             ray.get(coordinator.ping.remote())
         except ray.exceptions.ActorDiedError:
             ray.kill(actor, no_restart=True)
-        except ray.exceptions.RayError:  # Out of reach for now.
+        except ray.exceptions.RayError:  # Temporarily unreachable.
             pass

@@ -1,4 +1,4 @@
-"""How many actors a cluster has room for, and what each claims."""
+"""How many actors fit the cluster, and the resources that each requests."""
 
 import math
 from collections.abc import Sequence
@@ -18,7 +18,6 @@ MAX_ACTORS_PER_GPU = 4
 @dataclass(frozen=True)
 class Capacity:
     actors: int
-    cpus: float
     gpus: float
     nodes: frozenset[str]
     label_selector: dict[str, str] | None = None
@@ -27,23 +26,17 @@ class Capacity:
 def plan_capacity(
     nodes: Sequence[Node], settings: AnnotateSettings, model_bytes: int, words: int
 ) -> Capacity:
-    """`nodes` is from `usable_nodes`. Actors beyond the cluster's room wait, which asks it to grow."""
+    """`nodes` is from `usable_nodes`. Actors that do not fit stay pending, which triggers autoscaling."""
     alive = {node["NodeID"]: node["Resources"] for node in nodes if node["Alive"]}
     gpus = int(sum(resources.get("GPU", 0) for resources in alive.values()))
     on_gpus = settings.device == "cuda" or (settings.device == "auto" and gpus > 0)
-    room = 0
+    slots = 0
     for resources in alive.values():
-        fitting = max(resources.get("memory", math.inf) / (BASE_MEMORY + model_bytes), 1)
-        most = MAX_ACTORS_PER_GPU * resources.get("GPU", 0) if on_gpus else math.inf
-        room += int(min(resources.get("CPU", 0), fitting, most))
-    actors = settings.actors or max(1, min(room, math.ceil(words / MIN_WORDS_PER_ACTOR)))
+        memory_limit = max(resources.get("memory", math.inf) / (BASE_MEMORY + model_bytes), 1)
+        gpu_limit = MAX_ACTORS_PER_GPU * resources.get("GPU", 0) if on_gpus else math.inf
+        slots += int(min(resources.get("CPU", 0), memory_limit, gpu_limit))
+    actors = settings.actors or max(1, min(slots, math.ceil(words / MIN_WORDS_PER_ACTOR)))
     if not on_gpus:
-        return Capacity(actors, cpus=1, gpus=0, nodes=frozenset(alive))
-    share = math.floor(100 / math.ceil(actors / gpus)) / 100 if gpus else 1
-    return Capacity(
-        actors,
-        cpus=1,
-        gpus=max(share, 0.01),
-        nodes=frozenset(alive),
-        label_selector=gpu_label_selector(nodes),
-    )
+        return Capacity(actors, gpus=0, nodes=frozenset(alive))
+    fraction = math.floor(100 / math.ceil(actors / gpus)) / 100 if gpus else 1
+    return Capacity(actors, max(fraction, 0.01), frozenset(alive), gpu_label_selector(nodes))

@@ -1,4 +1,4 @@
-"""The driver's outpost in Ray: a small actor on its node, which the reader and the tagging actors call."""
+"""A small actor on the driver's node: it queues batches, counts attempts and serves the model's files."""
 
 import queue
 from collections import Counter
@@ -15,7 +15,7 @@ class Coordinator:
         self._unfinished: Counter[Hashable] = Counter()
 
     def put(self, batch: bytes | None) -> None:
-        """None ends the stream."""
+        """None ends the Dataset."""
         self._batches.put(batch)
 
     def get(self) -> bytes | None:

@@ -1,6 +1,6 @@
-"""The Ray Data plan: one reader on the driver's node, which hands the feed's batches to a pool of actors.
+"""The Ray Data plan: one read task on the driver's node, which streams queued batches to an actor pool.
 
-Only the driver reads the corpus and writes the output. So workers need no shared folder and no credentials.
+Only the driver reads the corpus and writes the output, so workers need no shared folder or credentials.
 """
 
 import contextlib
@@ -22,6 +22,7 @@ from clozetag.annotate.coordinator import Coordinator
 from clozetag.errors import ClozetagError
 
 CLOSING_SECONDS = 10
+Callback = Callable[[TaggedBatch | ClozetagError], None]
 
 
 class _QueueSource(ray.data.Datasource):
@@ -37,7 +38,7 @@ class _QueueSource(ray.data.Datasource):
 
         def read() -> Iterator[pa.Table]:
             # Ray runs a lost reader again, and drops the first blocks as repeats. They would not be, as the
-            # feed gives each batch once: break the stream instead, and the pool starts a new one.
+            # queue gives each batch once: fail the Dataset instead, and the pool starts a new one.
             if ray.get(coordinator.begin.remote("reading")):
                 ray.kill(coordinator)
             while (batch := ray.get(coordinator.get.remote())) is not None:
@@ -50,13 +51,11 @@ class _QueueSource(ray.data.Datasource):
 class DatasetRunner:
     """One running Dataset. `deliver` is called from another thread with each result."""
 
-    def __init__(
-        self, setup: ActorSetup, capacity: Capacity, deliver: Callable[[TaggedBatch | ClozetagError], None]
-    ) -> None:
+    def __init__(self, setup: ActorSetup, capacity: Capacity, deliver: Callback) -> None:
         self.capacity = capacity
         self.error: BaseException | None = None
         here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
-        # The feed and the reader only wait, and claim no CPU: every core goes to an actor.
+        # The coordinator and the reader only wait, and request no CPU: every core goes to an actor.
         options = {"num_cpus": 0, "max_concurrency": 4, "label_selector": here}
         self._coordinator: Any = ray.remote(Coordinator).options(**options).remote(setup.folder)
         self._thread = threading.Thread(target=self._run, args=(setup, here, deliver), daemon=True)
@@ -76,7 +75,7 @@ class DatasetRunner:
         return self._thread.is_alive()
 
     def close(self, *, idle: bool) -> None:
-        """An idle stream runs out. A busy one is broken off: its reader and actors end with the feed."""
+        """An idle Dataset drains. A busy one is aborted: its reader and actors exit with the coordinator."""
         if idle:
             self._coordinator.put.remote(None)
             self._thread.join(CLOSING_SECONDS)
@@ -84,15 +83,10 @@ class DatasetRunner:
             ray.kill(self._coordinator)
         self._thread.join(CLOSING_SECONDS if not idle else 0)
 
-    def _run(
-        self, setup: ActorSetup, here: dict[str, str], deliver: Callable[[TaggedBatch | ClozetagError], None]
-    ) -> None:
+    def _run(self, setup: ActorSetup, here: dict[str, str], deliver: Callback) -> None:
         try:
             batches = ray.data.read_datasource(
-                _QueueSource(self._coordinator),
-                override_num_blocks=1,
-                num_cpus=0,
-                label_selector=here,
+                _QueueSource(self._coordinator), override_num_blocks=1, num_cpus=0, label_selector=here
             )
             _configure(batches.context)
             results = batches.map_batches(
@@ -103,7 +97,7 @@ class DatasetRunner:
                 compute=ray.data.ActorPoolStrategy(
                     size=self.capacity.actors, max_tasks_in_flight_per_actor=2
                 ),
-                num_cpus=self.capacity.cpus,
+                num_cpus=1,
                 num_gpus=self.capacity.gpus,
                 label_selector=self.capacity.label_selector,
             )

@@ -1,7 +1,7 @@
-"""A pool of Ray Data actors that starts with its first batch, and outlives the loss of a node.
+"""A pool of Ray Data actors that starts with its first batch, and survives the loss of a node.
 
-Ray restarts an actor that dies, but waits for ever if there is no room for it. So when a node goes, or the
-stream fails, the pool starts a new stream on what is left, and sends the batches that never came back.
+Ray restarts an actor that dies, but waits for ever if it cannot be scheduled. So when a node is lost or the
+Dataset fails, the pool starts a new Dataset on the remaining nodes, and resubmits the batches in flight.
 """
 
 import contextlib
@@ -11,7 +11,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from clozetag.annotate.batches import DocumentBatch, TaggedBatch
 from clozetag.annotate.capacity import Capacity, plan_capacity
 from clozetag.annotate.settings import AnnotateSettings
 from clozetag.errors import ClozetagError
@@ -22,13 +21,13 @@ from clozetag.services.cluster.session import ray_session
 from clozetag.services.terminal import warn
 
 if TYPE_CHECKING:
+    from clozetag.annotate.batches import DocumentBatch, Tag, TaggedBatch
     from clozetag.annotate.dataset import DatasetRunner
-    from clozetag.annotate.rows import Tag
 
 POLL_SECONDS = 0.5
 CHECK_SECONDS = 2.0
 MAX_FAILED_STARTS = 5
-# A new stream loads the model again in every actor, so the cluster must have grown by much to be worth one.
+# A new Dataset reloads the model in every actor, so it is only worth it if the cluster has grown this much.
 MIN_GROWTH = 1.5
 STARTUP_WARNING_SECONDS = 120
 
@@ -63,6 +62,7 @@ class RayPool:
                 self._runner.close(idle=not self._in_flight)
 
     def expect(self, words: int) -> None:
+        """Start the actors, sized for this much work."""
         self._words += words
         self._last_result = time.monotonic()
         if self._runner is None:
@@ -72,12 +72,13 @@ class RayPool:
             self._session.enter_context(ray_session())
             self._start(self._capacity())
 
-    def submit(self, batch: DocumentBatch) -> None:
+    def submit(self, batch: "DocumentBatch") -> None:
         assert self._runner is not None
         self._in_flight[batch.id] = batch
         self._runner.put(batch)
 
-    def take(self) -> TaggedBatch | None:
+    def take(self) -> "TaggedBatch | None":
+        """A finished batch, each exactly once and in any order, or None after a short wait."""
         if time.monotonic() - self._checked > CHECK_SECONDS and self._results.empty():
             self._check()
         try:
@@ -94,7 +95,7 @@ class RayPool:
 
     def _check(self) -> None:
         assert self._runner is not None
-        runner, room = self._runner, self._capacity()
+        runner, available = self._runner, self._capacity()
         running = runner.is_running()
         if not running:
             self._failed_starts += 1
@@ -104,15 +105,16 @@ class RayPool:
                     f"Ray's actors keep failing ({type(runner.error).__name__}: {''.join(cause)}). Check "
                     "that every node has clozetag installed, and memory for its actors (`actors` sets fewer)."
                 )
-        had = runner.capacity
-        misplaced = had.nodes - room.nodes or (had.gpus and had.label_selector != room.label_selector)
-        if not running or misplaced or room.actors >= MIN_GROWTH * had.actors:
+        current = runner.capacity
+        misplaced = current.nodes - available.nodes or (
+            current.gpus and current.label_selector != available.label_selector
+        )
+        if not running or misplaced or available.actors >= MIN_GROWTH * current.actors:
             runner.close(idle=False)
-            self._start(room)
+            self._start(available)
         elif time.monotonic() - self._last_result > STARTUP_WARNING_SECONDS and self._began is not None:
-            warn(
-                f"No actor has answered yet. Each needs a free {'GPU' if had.gpus else 'CPU'} in the cluster."
-            )
+            resource = "GPU" if current.gpus else "CPU"
+            warn(f"No actor has answered yet. Each needs a free {resource} in the cluster.")
             self._last_result = time.monotonic()
         self._checked = time.monotonic()
 

@@ -1,7 +1,7 @@
-"""Reading many sources in a row."""
+"""Reading many sources in order, with small remote files prefetched in threads."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain
 
@@ -10,7 +10,6 @@ from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import UsageError
 from clozetag.services import storage
 
-PROBED_SOURCES = 20
 # Small objects cost a round trip each, so several are fetched at once.
 SMALL_BYTES = 128 * 1024
 THREADS = 10
@@ -18,42 +17,23 @@ THREADS = 10
 MAX_PREFETCH_CHARS = 2_000_000
 
 Items = Iterable[Row | Reject]
-SettingsOf = Callable[[str], ReadSettings]
-"""Given a source's name."""
-
-
-def check_fields(sources: Sequence[Source], settings_of: SettingsOf) -> None:
-    """Raise if the settings name a field that no source has. One stray file does not stop a night."""
-    from clozetag.corpus.reading import read_source
-
-    errors = []
-    for source in sources[:: max(1, len(sources) // PROBED_SOURCES)]:
-        try:
-            if any(isinstance(item, Row) for item in read_source(source, settings_of(source.name))):
-                return
-        except UsageError as error:
-            errors.append(error)
-    if errors:
-        raise errors[0]
 
 
 def read_sources(
-    sources: Iterable[Source], settings_of: SettingsOf, *, download_first: bool = False
+    sources: Iterable[Source], settings_of: Callable[[str], ReadSettings], *, download_first: bool = False
 ) -> Iterator[tuple[Source, Items]]:
-    ahead: deque[tuple[Source, Future[Items] | None]] = deque()
+    ahead: deque[tuple[Source, Items, Future[Items] | None]] = deque()
 
     def oldest() -> tuple[Source, Items]:
-        source, fetched = ahead.popleft()
-        return source, fetched.result() if fetched else _read(
-            source, settings_of(source.name), download_first
-        )
+        source, items, prefetched = ahead.popleft()
+        return source, prefetched.result() if prefetched else items
 
     with ThreadPoolExecutor(THREADS) as threads:
         for source in sources:
             small = source.size is not None and source.size <= SMALL_BYTES
             fetch = small and storage.scheme(source.url) != "file"
-            fetched = threads.submit(_prefetch, _read(source, settings_of(source.name))) if fetch else None
-            ahead.append((source, fetched))
+            items = _read(source, settings_of(source.name), download_first and not fetch)
+            ahead.append((source, items, threads.submit(_prefetch, items) if fetch else None))
             if len(ahead) > 2 * THREADS:
                 yield oldest()
         while ahead:
@@ -61,7 +41,7 @@ def read_sources(
 
 
 def _prefetch(items: Iterator[Row | Reject]) -> Items:
-    """The same items, the first of which have been read."""
+    """The same items, with the first ones already read."""
     first, size = [], 0
     for item in items:
         first.append(item)
@@ -73,7 +53,7 @@ def _prefetch(items: Iterator[Row | Reject]) -> Items:
     return chain(first, items)
 
 
-def _read(source: Source, settings: ReadSettings, download_first: bool = False) -> Iterator[Row | Reject]:
+def _read(source: Source, settings: ReadSettings, download_first: bool) -> Iterator[Row | Reject]:
     from clozetag.corpus.reading import read_source
 
     try:

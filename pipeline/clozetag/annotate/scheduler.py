@@ -1,4 +1,4 @@
-"""Keeping a pool busy with the surveyed documents, and publishing each part when its last tags are back."""
+"""Batching documents for the actor pool, with backpressure, and publishing each part when it is done."""
 
 import contextlib
 import dataclasses
@@ -7,16 +7,17 @@ from dataclasses import dataclass
 
 import pyarrow.compute as pc
 
-from clozetag.annotate.batches import DocumentBatch, Pool, TaggedBatch
+from clozetag.annotate.batches import DocumentBatch, TaggedBatch
 from clozetag.annotate.changes import PartChanges
+from clozetag.annotate.pool import RayPool
 from clozetag.annotate.progress import Progress
-from clozetag.annotate.tally import RunStats
+from clozetag.annotate.summary import RunStats
 from clozetag.tables.journal import Journal
 from clozetag.tables.merge import merge_part
-from clozetag.tables.metadata import Part, SourceEntry
+from clozetag.tables.metadata import SourceEntry
 from clozetag.tables.writer import Writer
 
-# A batch takes about this long: Ray's cost for each is then slight, and a crash repeats little.
+# A batch takes about this long: Ray's overhead is then small, and a crash repeats little.
 BATCH_SECONDS = 2.0
 MIN_BATCH_CHARS, DEFAULT_BATCH_CHARS, MAX_BATCH_CHARS = 3_000, 15_000, 1_000_000
 # What a document costs beside its characters, so that empty ones fill a batch too.
@@ -27,108 +28,95 @@ BACKLOG_CHARS = 256 * 2**20
 
 
 @dataclass
-class _Work:
-    survey: PartChanges
+class _OpenPart:
+    changes: PartChanges
     journal: Journal
-    in_flight: int = 0
     all_sent: bool = False
 
 
 class Scheduler:
-    def __init__(self, writer: Writer, pool: Pool, stats: RunStats, progress: Progress) -> None:
-        self._writer, self._pool, self._tally, self._progress = writer, pool, stats, progress
-        self._open: list[_Work] = []
-        self._in_flight: dict[int, tuple[_Work, int]] = {}
-        self._unsent = 0
-        self._target_chars = float(DEFAULT_BATCH_CHARS)
+    def __init__(self, writer: Writer, pool: RayPool, stats: RunStats, progress: Progress) -> None:
+        self._writer, self._pool, self._stats, self._progress = writer, pool, stats, progress
+        self._open: list[_OpenPart] = []
+        self._in_flight: dict[int, tuple[_OpenPart, int]] = {}
+        self._unsent_chars, self._target_chars = 0, float(DEFAULT_BATCH_CHARS)
 
-    def run(self, surveys: Sequence[PartChanges]) -> None:
-        self._unsent = sum(survey.chars + DOCUMENT_CHARS * survey.wanted.rows for survey in surveys)
-        if documents := sum(survey.wanted.rows for survey in surveys):
-            words = sum(survey.words for survey in surveys)
+    def run(self, parts: Sequence[PartChanges]) -> None:
+        self._unsent_chars = sum(part.chars + DOCUMENT_CHARS * part.to_tag.rows for part in parts)
+        if documents := sum(part.to_tag.rows for part in parts):
+            words = sum(part.words for part in parts)
             self._progress.tagging(documents, words)
             self._pool.expect(words)
         try:
-            for survey in surveys:
-                self._send(survey)
+            for changes in parts:
+                self._send(changes)
             while self._in_flight:
                 self._receive()
         except BaseException:
-            for work in self._open:
+            for part in self._open:
                 with contextlib.suppress(Exception):  # What stopped the run may well stop this too.
-                    work.journal.save()
+                    part.journal.save()
             raise
 
-    def _send(self, survey: PartChanges) -> None:
-        work = _Work(survey, Journal(self._writer, survey.task.number))
-        self._open.append(work)
-        if survey.wanted.rows:
-            self._mark_incomplete(survey)
-        for batch in self._batches(survey):
+    def _send(self, changes: PartChanges) -> None:
+        self._open.append(part := _OpenPart(changes, Journal(self._writer, changes.plan.number)))
+        if changes.to_tag.rows:
+            # Mark the sources incomplete, so that a later run looks for them in this part's journal.
+            stored = self._writer.part(changes.plan.number)
+            incomplete = {
+                name: dataclasses.replace(
+                    stored.sources.get(name, SourceEntry(size=new.size)), complete=False
+                )
+                for name, new in changes.update.entries.items()
+            }
+            self._writer.write_manifest(stored.with_sources(incomplete))
+        for batch in self._batches(changes):
+            self._unsent_chars -= batch.chars
             self._pool.submit(batch)
-            self._in_flight[batch.id] = work, batch.chars
-            work.in_flight += 1
+            self._in_flight[batch.id] = part, batch.chars
             while self._is_backlogged():
                 self._receive()
-        work.all_sent = True
-        self._publish_if_done(work)
+        part.all_sent = True
+        self._publish_if_done(part)
 
-    def _mark_incomplete(self, survey: PartChanges) -> None:
-        """Record the sources as unfinished, so that a later run looks for them in this part's journal."""
-        part = self._part(survey)
-        incomplete = {
-            name: dataclasses.replace(part.sources.get(name, SourceEntry(size=entry.size)), complete=False)
-            for name, entry in survey.update.entries.items()
-        }
-        self._writer.write_manifest(part.model_copy(update={"sources": part.sources | incomplete}))
-
-    def _batches(self, survey: PartChanges) -> Iterator[DocumentBatch]:
+    def _batches(self, changes: PartChanges) -> Iterator[DocumentBatch]:
         rows: list[tuple[str, ...]] = []
-        size, limit = 0, self._batch_size()
-        for place, text in survey.texts(survey.wanted):
+        size, limit, store_text = 0, self._batch_chars(), self._writer.state.store_text
+        for key, text in changes.texts(changes.to_tag):
             if text is None:
-                survey.update.entries[place["source"]].complete = False
+                changes.update.entries[key["source"]].complete = False
                 continue
-            rows.append((place["source"], place["doc_id"], place["text_hash"], text))
+            rows.append((key["source"], key["doc_id"], key["text_hash"], text))
             size += len(text) + DOCUMENT_CHARS
             if size >= limit:
-                yield self._batch(rows, size)
-                rows, size, limit = [], 0, self._batch_size()
+                yield DocumentBatch.of(rows, size, store_text)
+                rows, size, limit = [], 0, self._batch_chars()
         if rows:
-            yield self._batch(rows, size)
+            yield DocumentBatch.of(rows, size, store_text)
 
-    def _batch(self, rows: list[tuple[str, ...]], size: int) -> DocumentBatch:
-        self._unsent -= size
-        return DocumentBatch.of(rows, size, self._writer.state.store_text)
-
-    def _batch_size(self) -> float:
+    def _batch_chars(self) -> float:
         """Batches shrink towards the end, so that the actors finish together."""
-        share = self._unsent / (4 * self._pool.size)
-        return max(MIN_BATCH_CHARS, min(self._target_chars, share, MAX_BATCH_CHARS))
+        tail_limit = self._unsent_chars / (4 * self._pool.size)
+        return max(MIN_BATCH_CHARS, min(self._target_chars, tail_limit, MAX_BATCH_CHARS))
 
     def _is_backlogged(self) -> bool:
-        if len(self._in_flight) >= BATCHES_PER_ACTOR * self._pool.size:
-            return True
-        return (
-            len(self._in_flight) > self._pool.size
-            and sum(size for _, size in self._in_flight.values()) > BACKLOG_CHARS
-        )
+        per_actor, sizes = len(self._in_flight) / self._pool.size, (n for _, n in self._in_flight.values())
+        return per_actor >= BATCHES_PER_ACTOR or (per_actor > 1 and sum(sizes) > BACKLOG_CHARS)
 
     def _receive(self) -> None:
         if tagged := self._pool.take():
-            work, size = self._in_flight.pop(tagged.id)
-            work.journal.add(tagged.rows)
-            work.in_flight -= 1
+            part, size = self._in_flight.pop(tagged.id)
+            part.journal.add(tagged.rows)
             self._count(tagged)
             if tagged.seconds:
-                fitting = min(BATCH_SECONDS * size / tagged.seconds, MAX_BATCH_CHARS)
-                self._target_chars += (max(DEFAULT_BATCH_CHARS, fitting) - self._target_chars) / 4
-            self._publish_if_done(work)
-        for work in self._open:
-            work.journal.save_if_due()
+                ideal = min(BATCH_SECONDS * size / tagged.seconds, MAX_BATCH_CHARS)
+                self._target_chars += (max(DEFAULT_BATCH_CHARS, ideal) - self._target_chars) / 4
+            self._publish_if_done(part)
+        for part in self._open:
+            part.journal.save_if_due()
 
     def _count(self, tagged: TaggedBatch) -> None:
-        stats, rows = self._tally, tagged.rows
+        stats, rows = self._stats, tagged.rows
         documents, words = pc.count(rows["word_count"]).as_py(), pc.sum(rows["word_count"]).as_py() or 0
         stats.tagged += documents
         stats.words += words
@@ -136,12 +124,9 @@ class Scheduler:
         stats.count_mentions(rows)
         self._progress.tagged(documents, words)
 
-    def _publish_if_done(self, work: _Work) -> None:
-        if work.all_sent and not work.in_flight:
-            work.journal.save()
-            merge_part(self._writer, self._part(work.survey), work.survey.update)
-            work.journal.drop()
-            self._open.remove(work)
-
-    def _part(self, survey: PartChanges) -> Part:
-        return self._writer.part(survey.task.number)
+    def _publish_if_done(self, part: _OpenPart) -> None:
+        if part.all_sent and all(other is not part for other, _ in self._in_flight.values()):
+            part.journal.save()
+            merge_part(self._writer, self._writer.part(part.changes.plan.number), part.changes.update)
+            self._writer.drop_journal(part.changes.plan.number)
+            self._open.remove(part)

@@ -13,7 +13,7 @@ class FailOn(Settings):
     """When a run that has published all it could ends with status 3."""
 
     rejected: float = Field(default=0.05, ge=0, le=1)
-    """More than this share of the named inputs' rows stand rejected. 0: any row; 1: never."""
+    """More than this fraction of the named inputs' rows stand rejected. 0: any row; 1: never."""
     unreadable: bool = True
     """An input is missing or empty, or a source could not be read to its end."""
 
@@ -51,18 +51,18 @@ class AnnotateSettings(ReadSettings):
 
     @field_validator("input", mode="before")
     @classmethod
-    def _places(cls, value: Any) -> Any:
-        return [str(place) for place in value] if isinstance(value, list | tuple) else [str(value)]
+    def _as_strings(cls, value: Any) -> Any:
+        return [str(url) for url in value] if isinstance(value, list | tuple) else [str(value)]
 
     @field_validator("output", "model", mode="before")
     @classmethod
-    def _place(cls, value: Any) -> Any:
+    def _as_string(cls, value: Any) -> Any:
         return value if value is None else str(value)
 
     @field_validator("fail_on", mode="before")
     @classmethod
     def _short_form(cls, value: Any) -> Any:
-        """`fail_on=0.2` sets the share, and `fail_on=never` switches both conditions off."""
+        """`fail_on=0.2` sets the fraction, and `fail_on=never` switches both conditions off."""
         if isinstance(value, str) and value.lower() == "never":
             return {"rejected": 1, "unreadable": False}
         return {"rejected": value} if isinstance(value, str | int | float) else value

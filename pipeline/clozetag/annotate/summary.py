@@ -1,30 +1,72 @@
-"""A run's account of itself: what `--json` prints, and what `_runs/<run_id>.json` holds."""
+"""A run's statistics and summary: what `--json` prints, and what `_runs/<run_id>.json` holds."""
 
 import importlib.metadata
-from typing import Any
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from clozetag.annotate.settings import AnnotateSettings
-from clozetag.annotate.tally import RunStats
-from clozetag.corpus.listing import Listing
+from clozetag.annotate.plan import RunPlan
 from clozetag.services import storage
-from clozetag.tables.drift import Flag
-from clozetag.tables.folder import Folder
-from clozetag.tables.layout import FORMAT_VERSION
+from clozetag.tables.layout import FORMAT_VERSION, MENTION_TABLES
 from clozetag.tables.metadata import SourceEntry
-from clozetag.tables.run_history import DocumentCounts, RunRecord, SourceCounts
+from clozetag.tables.run_history import SCORE_BINS, DocumentCounts, Flag, RunRecord, SourceCounts
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 SHOWN_SOURCES = 5
+
+
+@dataclass
+class RunStats:
+    read: set[str] = field(default_factory=set)
+    """The names of the sources read."""
+    tagged: int = 0
+    retagged: int = 0
+    resumed: int = 0
+    forgotten: int = 0
+    removed: int = 0
+    moved: int = 0
+    words: int = 0
+    score_counts: dict[str, dict[str, list[int]]] = field(default_factory=dict)
+    squares: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """By table and type, the sum over the documents of the square of their mentions."""
+    peak_memory: int = 0
+    refusal: str | None = None
+
+    def count_mentions(self, rows: "pa.Table") -> None:
+        """By type, score and document. `rows` are one batch's journal rows."""
+        import pyarrow.compute as pc
+
+        mentions = rows.select(["kind", "type", "score", "source", "doc_id"]).drop_null()
+
+        def groups(table: "pa.Table", *keys: str) -> "pa.Table":
+            return table.group_by(["kind", "type", *keys], use_threads=False).aggregate([([], "count_all")])
+
+        bins = pc.min_element_wise(pc.floor(pc.multiply(mentions["score"], SCORE_BINS)), SCORE_BINS - 1)
+        for group in groups(mentions.append_column("bin", bins), "bin").to_pylist():
+            counts = self.score_counts.setdefault(group["kind"], {})
+            counts.setdefault(group["type"], [0] * SCORE_BINS)[int(group["bin"])] += group["count_all"]
+        by_document = groups(mentions, "source", "doc_id").rename_columns({"count_all": "size"})
+        for group in groups(by_document, "size").to_pylist():
+            self.squares[group["kind"], group["type"]] += group["count_all"] * group["size"] ** 2
+
+    def by_type(self, table: str) -> dict[str, int]:
+        return {name: sum(bins) for name, bins in self.score_counts.get(table, {}).items()}
+
+    def clumping(self, table: str) -> dict[str, float]:
+        return {name: round(self.squares[table, name] / n, 2) for name, n in self.by_type(table).items()}
 
 
 class RunSummary(RunRecord):
     flags: list[Flag] = Field(default_factory=list)
     """Types whose rate is far from that of earlier runs."""
     retagged: int
-    """Of those tagged, how many only for a new model or a retag."""
+    """How many were tagged only for a new model or a retag."""
     resumed: int
-    """Of those unchanged, how many a run had tagged before it was cut short."""
+    """Of those unchanged, how many a run had tagged before it was interrupted."""
     departed: int
     """Documents that stay although they have left their source."""
     spared: int
@@ -32,14 +74,14 @@ class RunSummary(RunRecord):
     moved: int
     """Documents that left their source or their id, and whose rows are now under the new one."""
     forgotten: int
-    """Rows passed over because their id or text was forgotten."""
+    """Rows skipped because their id or text was forgotten."""
     skipped_files: dict[str, int]
     problems: list[str]
     """Inputs that are missing, empty or could not be listed."""
     first_rejects: dict[str, str]
     """By source, for a few sources."""
     completes: list[str]
-    """Earlier runs that were cut short. Rows that they published carry their ids."""
+    """Earlier runs that were interrupted. Rows that they published carry their ids."""
     dry_run: bool
     estimated_seconds: float | None = None
     """Of a dry run: how long the real one would take."""
@@ -51,15 +93,9 @@ class RunSummary(RunRecord):
         return self.model_dump(mode="json", exclude={"mlflow_hint"})
 
 
-def summarise(
-    folder: Folder,
-    entries: dict[str, SourceEntry],
-    listing: Listing,
-    settings: AnnotateSettings,
-    stats: RunStats,
-) -> RunSummary:
-    """`entries` are those beneath the inputs, as the run leaves them."""
-    model = folder.state.model
+def summarise(plan: RunPlan, entries: dict[str, SourceEntry], stats: RunStats) -> RunSummary:
+    """`entries` are those under the inputs, as the run leaves them."""
+    folder, listing, settings, model = plan.folder, plan.listing, plan.settings, plan.folder.state.model
     assert model is not None
     present = sum(entry.documents for entry in entries.values())
     rejected = sum(entry.rejects for entry in entries.values())
@@ -88,12 +124,12 @@ def summarise(
             rejected=rejected,
         ),
         words=stats.words,
-        events=stats.types["events"].total(),
-        entities=stats.types["entities"].total(),
+        events=sum(stats.by_type("events").values()),
+        entities=sum(stats.by_type("entities").values()),
         actor_peak_memory=stats.peak_memory,
-        by_type={table: dict.fromkeys(names, 0) | stats.types[table] for table, names in types.items()},
+        by_type={table: dict.fromkeys(names, 0) | stats.by_type(table) for table, names in types.items()},
         score_counts=stats.score_counts,
-        clumping=stats.clumping(),
+        clumping={table: stats.clumping(table) for table in MENTION_TABLES},
         sources=SourceCounts(
             listed=len(listing.sources),
             read=len(stats.read),
@@ -114,7 +150,7 @@ def summarise(
         exit_status=2 if stats.refusal else 3 if failures else 0,
         completes=folder.state.started[:-1],
         dry_run=settings.dry_run,
-        inputs=[storage.public_name(place) for place in settings.input],
+        inputs=[storage.public_name(url) for url in settings.input],
         output=folder.store.name,
         model=model,
     )

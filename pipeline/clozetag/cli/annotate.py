@@ -1,37 +1,32 @@
-"""The commands that write and look after an output folder. Each imports its work late."""
+"""The `annotate` command."""
 
 import contextlib
 import json
 import sys
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from clozetag.cli.arguments import Config, Json, Runtime, split_arguments
-from clozetag.cli.display import nights
+from clozetag.cli.arguments import Config, Json, Runtime, argument, option, split_arguments
+from clozetag.cli.output import say
+from clozetag.labels.problems import counted
+from clozetag.services.terminal import duration, err
 
 if TYPE_CHECKING:
     from clozetag.annotate.settings import AnnotateSettings
+    from clozetag.annotate.summary import RunSummary
 
-Output = Annotated[str, typer.Argument(metavar="OUT", help="An output folder of `clozetag annotate`.")]
+SHOWN_TYPES = 8
+_MODEL_HELP = "A folder, URL or MLflow URI. Default: the output folder's last model, else the starter."
 
 
 def annotate(
     arguments: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="INPUT... [KEY=VALUE]...", help="Files, folders or globs; then any settings."),
+        list[str] | None, argument("INPUT... [KEY=VALUE]...", "Files, folders or globs; then any settings.")
     ] = None,
-    output: Annotated[
-        str | None, typer.Option(metavar="DIR", help="The folder of tables, or an S3 URL.")
-    ] = None,
-    model: Annotated[
-        str | None,
-        typer.Option(
-            "--model",
-            metavar="MODEL",
-            help="A folder, URL or MLflow URI. Default: the output folder's last model, else the starter.",
-        ),
-    ] = None,
+    output: Annotated[str | None, option("DIR", "The folder of tables, or an S3 URL.")] = None,
+    model: Annotated[str | None, option("MODEL", _MODEL_HELP, "--model")] = None,
     prune: Annotated[bool, typer.Option("--prune", help="Remove documents that left the inputs.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Prune even more than 10% of them.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and stop.")] = False,
@@ -63,86 +58,95 @@ def annotate(
 def annotate_and_report(settings: "AnnotateSettings", as_json: bool = False) -> int:
     """Returns the exit status."""
     from clozetag.annotate import run
-    from clozetag.cli.display.progress import ShownProgress
 
-    with contextlib.redirect_stdout(sys.stderr):  # Ray tells of lost actors and nodes on standard output.
-        summary = run.annotate(settings, ShownProgress())
+    with contextlib.redirect_stdout(sys.stderr):  # Ray reports lost actors and nodes on standard output.
+        summary = run.annotate(settings)
     if as_json:
         print(json.dumps(summary.as_json()))
-        nights.print_warnings(summary)
+        print_warnings(summary)
     else:
-        nights.print_summary(summary)
+        print_summary(summary)
     return summary.exit_status
 
 
-def status(output: Output, as_json: Json = False) -> None:
-    """Show an output folder's counts, models and last runs.
-
-    It also shows the work that is unfinished.
-
-    \b
-    Example:
-      clozetag status out/news
-    """
-    from clozetag.tables.status import read_status
-
-    found = read_status(output)
-    if as_json:
-        print(found.model_dump_json())
-    else:
-        nights.print_status(found)
+def print_summary(summary: "RunSummary") -> None:
+    for line in _plan_lines(summary) if summary.dry_run else _result_lines(summary):
+        say(line)
+    print_warnings(summary)
 
 
-def verify(
-    output: Output,
-    sources: Annotated[bool, typer.Option(help="Read the sources again, to check texts and offsets.")] = True,
-    as_json: Json = False,
-) -> None:
-    """Check an output folder's schemas, keys and offsets. Exit status 1 if it has a problem.
-
-    \b
-    Example:
-      clozetag verify out/news
-    """
-    from clozetag.tables import verify as checks
-
-    result = checks.verify(output, sources=sources)
-    if as_json:
-        print(result.model_dump_json())
-    else:
-        nights.print_verify_result(result)
-    raise typer.Exit(1 if result.problems else 0)
+def print_warnings(summary: "RunSummary") -> None:
+    """To standard error, so that they are seen beside `--json` too."""
+    for line in _warning_lines(summary):
+        say(line, "yellow", console=err)
+    for failure in summary.failures:
+        say(f"Exit status {summary.exit_status}: {failure}", "red", console=err)
 
 
-def forget(
-    output: Output,
-    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Values of `doc_id`.")],
-    source: Annotated[
-        list[str] | None,
-        typer.Option("--source", metavar="SOURCE", help="The ids are those of this source. May be repeated."),
-    ] = None,
-    all_sources: Annotated[
-        bool, typer.Option("--all-sources", help="Even if an id names different texts in several sources.")
-    ] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be removed, and stop.")] = False,
-    as_json: Json = False,
-) -> None:
-    """Remove documents from an output folder for good.
+def _plan_lines(summary: "RunSummary") -> Iterator[str]:
+    documents = summary.documents
+    yield f"Dry run: nothing was written to {summary.output}."
+    yield f"Would read {summary.sources.read:,} of {counted(summary.sources.listed, 'source')}."
+    retagged = f", {summary.retagged:,} of them unchanged" if summary.retagged else ""
+    yield f"Would tag {counted(documents.tagged, 'document')} ({counted(summary.words, 'word')}){retagged}."
+    yield f"Would remove {documents.removed:,}, and leave {documents.unchanged:,} unchanged."
+    if summary.moved:
+        yield f"Would keep the tags of {counted(summary.moved, 'moved document')}."
+    yield f"It would take roughly {duration(summary.estimated_seconds or 0)}."
 
-    They leave every file, with all documents of the same text. Their ids and texts are never tagged again.
-    Exit status 1 if an id matches nothing, and was not forgotten before.
 
-    \b
-    Examples:
-      clozetag forget out/news article-17 article-40
-      clozetag forget out/news 3 --source corpus/monday.csv --dry-run
-    """
-    from clozetag.tables.forget import forget as forget_documents
+def _result_lines(summary: "RunSummary") -> Iterator[str]:
+    documents = summary.documents
+    yield (
+        f"Tagged {counted(documents.tagged, 'document')} in {duration(summary.seconds)}: "
+        f"{documents.unchanged:,} unchanged, {documents.removed:,} removed, {documents.rejected:,} rejected."
+    )
+    if summary.words_per_second is not None:
+        yield (
+            f"Speed: {counted(summary.words, 'word')} at {summary.words_per_second:,.0f} a second, after "
+            f"{duration(summary.startup_seconds)} of start-up; {counted(summary.actors, 'actor')}, "
+            f"at most {summary.actor_peak_memory / 1e9:.2f} GB each."
+        )
+    for table, types in summary.by_type.items():
+        if documents.tagged and types:
+            found = sorted((name for name in types if types[name]), key=lambda name: -types[name])
+            shown = [f"{name} {types[name]:,}" for name in found[:SHOWN_TYPES]]
+            shown += [f"and {len(found) - SHOWN_TYPES} more types"] if len(found) > SHOWN_TYPES else []
+            commonest = f" ({', '.join(shown)})" if shown else ""
+            yield f"{table.capitalize()}: {sum(types.values()):,}{commonest}."
+            if unseen := [name for name in types if not types[name]]:
+                yield f"  No mention of: {', '.join(unseen)}."
+    if summary.moved:
+        yield f"Moved to another source or id, with their tags: {counted(summary.moved, 'document')}."
+    if summary.resumed:
+        yield f"Taken over from a run that was cut short: {counted(summary.resumed, 'document')}."
+    if summary.sources.outdated:
+        yield f"Still to be tagged again with this model: {counted(summary.sources.outdated, 'source')}."
+    yield f"Tables: {summary.output}"
+    if summary.mlflow_hint:
+        yield summary.mlflow_hint
 
-    removal = forget_documents(output, ids, sources=source or (), all_sources=all_sources, dry_run=dry_run)
-    if as_json:
-        print(removal.model_dump_json())
-    else:
-        nights.print_removal(removal)
-    nights.print_unmatched(removal)
-    raise typer.Exit(1 if removal.unmatched else 0)
+
+def _warning_lines(summary: "RunSummary") -> Iterator[str]:
+    yield from summary.problems
+    yield from (f"Unusual rate: {flag}" for flag in summary.flags)
+    if summary.skipped_files:
+        kinds = ", ".join(f"{files:,} {suffix}" for suffix, files in sorted(summary.skipped_files.items()))
+        yield f"Skipped files of other kinds: {kinds}."
+    if summary.departed:
+        yield f"Left their source, and stay until --prune: {counted(summary.departed, 'document')}."
+    if summary.spared:
+        yield (
+            f"--prune spares {summary.spared:,} of those: their source has rejected rows whose id "
+            "could not be read. Mend or delete those rows."
+        )
+    if summary.forgotten:
+        yield f"Passed over for a forgotten id or text: {counted(summary.forgotten, 'row')}."
+    if summary.documents.rejected:
+        yield f"Rejected: {counted(summary.documents.rejected, 'row')}, all in {summary.output}/rejects."
+        yield from (f"  {source}: {reason}" for source, reason in summary.first_rejects.items())
+    if summary.undecodable:
+        yield (
+            f"{summary.undecodable:,} of the rejects did not decode. If the files are in another encoding, "
+            "name it, as in encoding=cp1252."
+        )

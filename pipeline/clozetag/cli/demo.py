@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pyarrow.parquet
 
-from clozetag.cli.display.mentions import marked
 from clozetag.cli.exits import run_command
+from clozetag.cli.mentions import marked
 from clozetag.document import Mention
 from clozetag.services.terminal import out
 

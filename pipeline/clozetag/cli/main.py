@@ -4,7 +4,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from clozetag.cli import annotate, compare, distilling, folder, prepare, train
+from clozetag.cli import annotate, compare, folder, prepare, tag, train
 from clozetag.cli.exits import run_command
 
 app = typer.Typer(
@@ -15,21 +15,11 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (
-    prepare.init,
-    prepare.import_,
-    prepare.check,
-    train.tag,
-    train.train,
-    train.evaluate,
-    distilling.distill,
+    *(prepare.init, prepare.import_, prepare.check),
+    *(tag.tag, train.train, train.evaluate, train.distill),
     annotate.annotate,
-    annotate.status,
-    annotate.verify,
-    annotate.forget,
-    folder.report,
-    folder.review,
-    compare.compare,
-    compare.promote,
+    *(folder.status, folder.verify, folder.forget, folder.report, folder.review),
+    *(compare.compare, compare.promote),
 ):
     app.command(command.__name__.rstrip("_"))(command)
 

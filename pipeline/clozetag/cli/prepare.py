@@ -1,19 +1,46 @@
-"""The commands that come before training. Each imports its work late, to keep `--help` quick."""
+"""The `init`, `import` and `check` commands."""
 
 import functools
 import json
-from typing import Annotated, Any
+import shlex
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+from rich.text import Text
 
-from clozetag.cli.arguments import Config, Json, at_most_one, comma_separated, split_arguments
-from clozetag.cli.display import preparing
+from clozetag.cli.arguments import (
+    Config,
+    Corpus,
+    Examples,
+    Json,
+    argument,
+    at_most_one,
+    comma_separated,
+    option,
+    split_arguments,
+)
+from clozetag.cli.output import say
 from clozetag.errors import UsageError
 from clozetag.labels.importers.options import Empty, Format, Options
+from clozetag.labels.problems import counted
+from clozetag.services.terminal import err, out, plain, warn
+
+if TYPE_CHECKING:
+    from clozetag.labels.checks.run import CheckReport
+    from clozetag.labels.importers.run import ImportSummary
+
+NEXT_COMMANDS = (
+    "clozetag check --config conf/train.yaml",
+    "clozetag train --config conf/train.yaml",
+    "clozetag evaluate held-out.jsonl --model models/business",
+    "clozetag annotate --config conf/annotate.yaml",
+)
+_SKIPPED_SHOWN = 10
 
 
 def init(
-    folder: Annotated[str, typer.Argument(metavar="DIR", help="A new folder, or one of yours.")] = ".",
+    folder: Annotated[str, argument("DIR", "A new folder, or one of yours.")] = ".",
     as_json: Json = False,
 ) -> None:
     """Start a project that runs as it is.
@@ -28,40 +55,43 @@ def init(
 
     files = write_project(folder)
     if as_json:
-        print(json.dumps({"folder": folder, "files": files, "next": preparing.NEXT_COMMANDS}))
-    else:
-        preparing.print_project(folder, files)
-
-
-def _option(metavar: str, help_: str, **more: Any) -> Any:
-    return typer.Option(metavar=metavar, help=help_, **more)
+        print(json.dumps({"folder": folder, "files": files, "next": NEXT_COMMANDS}))
+        return
+    say(f"Wrote a project that runs as it is, in {folder}:")
+    for file in files:
+        out.print(f"  {file}")
+    out.print("\nNext:")
+    for command in (*([f"cd {shlex.quote(folder)}"] if folder != "." else []), *NEXT_COMMANDS):
+        say(f"  {command}")
+    out.print("\nThen put your own types in ontology.yaml, and your own text in corpus/.")
+    out.print("With no labels of your own, delete the `examples` line of conf/train.yaml.")
 
 
 def import_(
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Exports, as paths or URLs.")],
-    output: Annotated[str | None, _option("FILE", "Where to write. Default: standard output.")] = None,
+    files: Annotated[list[str], argument("FILE...", "Exports, as paths or URLs.")],
+    output: Annotated[str | None, option("FILE", "Where to write. Default: standard output.")] = None,
     ontology: Annotated[
-        str | None, _option("FILE", "Its types say which labels are events, and how they are spelled.")
+        str | None, option("FILE", "Its types say which labels are events, and how they are spelled.")
     ] = None,
     events: Annotated[
-        list[str] | None, _option("LABELS", "The labels that are events, such as Attack,Die or '*'.")
+        list[str] | None, option("LABELS", "The labels that are events, such as Attack,Die or '*'.")
     ] = None,
-    rename: Annotated[list[str] | None, _option("OLD=NEW", "Give a label another name. Repeatable.")] = None,
-    drop: Annotated[list[str] | None, _option("LABELS", "Leave these labels out.")] = None,
+    rename: Annotated[list[str] | None, option("OLD=NEW", "Give a label another name. Repeatable.")] = None,
+    drop: Annotated[list[str] | None, option("LABELS", "Leave these labels out.")] = None,
     format_: Annotated[
         Format | None, typer.Option("--format", case_sensitive=False, help="Default: told by the content.")
     ] = None,
-    annotator: Annotated[str | None, _option("NAME", "Take only this annotator's labels.")] = None,
+    annotator: Annotated[str | None, option("NAME", "Take only this annotator's labels.")] = None,
     empty: Annotated[
         Empty | None,
         typer.Option(case_sensitive=False, help="Whether a text with no label holds none, or is skipped."),
     ] = None,
     partial: Annotated[bool, typer.Option("--partial", help="Take partly labelled texts as whole.")] = False,
     skip_bad: Annotated[bool, typer.Option("--skip-bad", help="Leave out texts with a mistake.")] = False,
-    text_field: Annotated[str | None, _option("NAME", "The key or column that holds the text.")] = None,
-    tag_column: Annotated[int | None, _option("N", "CoNLL's column of tags, from 1.", min=2)] = None,
-    spans_key: Annotated[str | None, _option("KEY", "A DocBin's group of spans, or `ents`.")] = None,
-    encoding: Annotated[str, _option("NAME", "The encoding of a CoNLL, CSV or TSV file.")] = "utf-8",
+    text_field: Annotated[str | None, option("NAME", "The key or column that holds the text.")] = None,
+    tag_column: Annotated[int | None, option("N", "CoNLL's column of tags, from 1.", min=2)] = None,
+    spans_key: Annotated[str | None, option("KEY", "A DocBin's group of spans, or `ents`.")] = None,
+    encoding: Annotated[str, option("NAME", "The encoding of a CoNLL, CSV or TSV file.")] = "utf-8",
     force: Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -103,19 +133,16 @@ def import_(
     if as_json:
         print(json.dumps(summary.model_dump()))
     else:
-        preparing.print_import(summary, ontology)
+        print_import(summary, ontology)
 
 
 def check(
     arguments: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="ONTOLOGY [KEY=VALUE]...", help="The types; then any of train's settings."),
+        list[str] | None, argument("ONTOLOGY [KEY=VALUE]...", "The types; then any of train's settings.")
     ] = None,
-    examples: Annotated[str | None, _option("FILE", "Labelled JSON Lines.")] = None,
-    corpus: Annotated[
-        list[str] | None, _option("PATH", "Raw text like what you will tag. Repeatable.")
-    ] = None,
-    dev: Annotated[str | None, _option("FILE", "Labelled running text, as for train.")] = None,
+    examples: Examples = None,
+    corpus: Corpus = None,
+    dev: Annotated[str | None, option("FILE", "Labelled running text, as for train.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit status 2 for a warning too.")] = False,
     config: Config = None,
     as_json: Json = False,
@@ -149,5 +176,55 @@ def check(
     if as_json:
         print(json.dumps(checked.model_dump()))
     else:
-        preparing.print_check(checked)
+        print_check(checked)
     raise typer.Exit(UsageError.exit_status if checked.errors or (strict and checked.warnings) else 0)
+
+
+def print_import(summary: "ImportSummary", ontology: str | None) -> None:
+    from clozetag.services.files import display_name
+
+    console = out if summary.output else err  # Standard output may hold the examples.
+    for file in summary.files:
+        say(f"{file.file} ({file.format}): {counted(file.examples, 'example')}", console=console)
+        for reason, count in file.left_out.items():
+            say(f"  Left out, texts {reason}: {count:,}", console=console)
+        for note, count in file.notes.items():
+            say(f"  {note}: {count:,}", console=console)
+        if file.problems:
+            console.print(f"  Mistakes whose texts were left out: {len(file.problems):,}")
+        for problem in file.problems[:_SKIPPED_SHOWN]:
+            say(f"    {problem}", console=console)
+    for heading, counts in (("Events", summary.events), ("Entities", summary.entities)):
+        say(f"{heading}: {'not annotated' if counts is None else _by_type(counts)}", console=console)
+    if summary.output:
+        say(f"Wrote {summary.output}.", console=console)
+        types = display_name(ontology) if ontology else "ONTOLOGY"
+        say(f"Next: clozetag check {shlex.join([types, '--examples', summary.output])}", console=console)
+    for warning in summary.warnings:
+        warn(warning)
+
+
+def print_check(checked: "CheckReport") -> None:
+    from clozetag.labels.checks.findings import error_lines, warning_lines
+
+    for heading, counts in (("Events", checked.events), ("Entities", checked.entities)):
+        if counts:
+            say(f"{heading}: {_by_type(counts) if checked.examples else ', '.join(counts)}")
+    corpus = f"{counted(checked.documents, 'document')}, {counted(checked.words, 'word')}"
+    none = "none read" if checked.errors else "none"
+    out.print(f"Examples: {checked.examples or none}. Corpus: {corpus if checked.documents else none}.")
+    if checked.suggestions:
+        out.print("\nWords to consider, with how often each was seen:")
+    for one in checked.suggestions:
+        say(f"  {one.type}, `{one.key}`, from the {one.source}: {_by_type(one.words)}")
+    out.print()
+    for line in warning_lines(checked.warnings):
+        out.print(Text.assemble(("Warning: ", "yellow"), plain(line)))
+    for line in error_lines(checked.errors):
+        out.print(Text.assemble(("Error: ", "bold red"), plain(line)))
+    verdict = f"{counted(len(checked.errors), 'error')}, {counted(len(checked.warnings), 'warning')}."
+    out.print(verdict, "Mend the errors before training." if checked.errors else "Ready to train.")
+
+
+def _by_type(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.items()) or "none"

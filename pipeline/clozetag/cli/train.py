@@ -1,37 +1,40 @@
-"""The commands that make and try models. Each imports its work late, to keep `--help` quick."""
+"""The `train`, `evaluate` and `distill` commands."""
 
-import dataclasses
 import json
-import sys
-from typing import Annotated
+import shlex
+from collections.abc import Mapping
+from typing import Annotated, Any
 
-import typer
-
-from clozetag.cli.arguments import Config, Json, Model, Runtime, at_most_one, split_arguments
-from clozetag.cli.display.mentions import print_document
-from clozetag.cli.display.models import print_evaluation, print_training
+from clozetag.cli.arguments import (
+    Config,
+    Corpus,
+    Examples,
+    Json,
+    Model,
+    Runtime,
+    argument,
+    at_most_one,
+    option,
+    split_arguments,
+)
+from clozetag.cli.output import number_table, say, show
 from clozetag.errors import UsageError
-from clozetag.services.files import decode
+from clozetag.services.terminal import out, plain
 
-MAX_TEXT_BYTES = 20_000_000
-MAX_EXPLAINED_CHARS = 50_000
+Seed = Annotated[int | None, option("N", "The random seed.")]
+SCORES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
 
 
 def train(
     arguments: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="ONTOLOGY [KEY=VALUE]...", help="The types, in YAML; then any settings."),
+        list[str] | None, argument("ONTOLOGY [KEY=VALUE]...", "The types, in YAML; then any settings.")
     ] = None,
-    examples: Annotated[str | None, typer.Option(metavar="FILE", help="Labelled JSON Lines.")] = None,
-    corpus: Annotated[
-        list[str] | None, typer.Option(metavar="PATH", help="Raw text like what you will tag. Repeatable.")
-    ] = None,
-    dev: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Labelled running text, to set thresholds on.")
-    ] = None,
-    recipe: Annotated[str | None, typer.Option(metavar="NAME", help="default, best or paper.")] = None,
-    seed: Annotated[int | None, typer.Option(metavar="N", help="The random seed.")] = None,
-    output: Annotated[str | None, typer.Option(metavar="DIR", help="Where to write the model.")] = None,
+    examples: Examples = None,
+    corpus: Corpus = None,
+    dev: Annotated[str | None, option("FILE", "Labelled running text, to set thresholds on.")] = None,
+    recipe: Annotated[str | None, option("NAME", "default, best or paper.")] = None,
+    seed: Seed = None,
+    output: Annotated[str | None, option("DIR", "Where to write the model.")] = None,
     config: Config = None,
     as_json: Json = False,
 ) -> None:
@@ -52,17 +55,12 @@ def train(
 
     from clozetag.train import run
 
-    summary = run.train(settings)
-    if as_json:
-        print(summary.model_dump_json())
-    else:
-        print_training(summary.model_dump())
+    show(run.train(settings), as_json, lambda summary: print_training(summary.model_dump()))
 
 
 def evaluate(
     arguments: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="EXAMPLES [KEY=VALUE]...", help="Labelled JSON Lines; then any settings."),
+        list[str] | None, argument("EXAMPLES [KEY=VALUE]...", "Labelled JSON Lines; then any settings.")
     ] = None,
     model: Model = None,
     runtime: Runtime = None,
@@ -88,90 +86,65 @@ def evaluate(
     if as_json:
         print(json.dumps(evaluation.as_json()))
     else:
-        print_evaluation(evaluation.as_json(), evaluation.mlflow_hint)
+        _print_scores(evaluation.as_json())
+        say(evaluation.mlflow_hint)
 
 
-def tag(
-    words: Annotated[
-        list[str] | None, typer.Argument(metavar="[TEXT]", help="Left out, or `-`: standard input.")
-    ] = None,
+def distill(
+    arguments: Annotated[list[str] | None, argument("[KEY=VALUE]...", "Any settings.")] = None,
     model: Model = None,
-    runtime: Runtime = None,
-    explain: Annotated[
-        bool,
-        typer.Option(
-            "--explain", help='Show the words that fill each blank, and each type\'s margin over "none".'
-        ),
-    ] = False,
+    corpus: Corpus = None,
+    examples: Examples = None,
+    seed: Seed = None,
+    output: Annotated[str | None, option("DIR", "Where to write the student.")] = None,
+    config: Config = None,
     as_json: Json = False,
 ) -> None:
-    """Tag one text and show its events and entities.
+    """Teach a model's types to a small, fast one.
 
     \b
-    Examples:
-      clozetag tag "Siemens bought Altair on Monday."
-      clozetag tag --model models/news --explain "The strike was called off."
-      clozetag tag --model models/news --json < article.txt
+    Example:
+      clozetag distill --model models/news --corpus corpus/ --output models/news-fast
     """
-    text = " ".join(words) if words and words != ["-"] else _standard_input()
-    if explain:
-        _explain(text, model, runtime or "auto", as_json)
-        return
+    from clozetag.settings import load_settings
+    from clozetag.train.distill.settings import DistillSettings
 
-    from clozetag.model.references import resolve_model
+    paths, overrides = split_arguments(arguments)
+    if paths:
+        raise UsageError(f"What is {paths[0]}? Put --model, --corpus or --output before each path.")
+    flags = {"model": model, "corpus": corpus or None, "examples": examples, "seed": seed, "output": output}
+    settings = load_settings(DistillSettings, config, overrides, flags)
 
-    resolved = resolve_model(model)  # A mistyped name need not wait for torch.
+    from clozetag.train.distill import run
 
-    from clozetag.model.tagger import Tagger
-
-    (document,) = Tagger.load(resolved.folder, runtime=runtime or "auto").tag([text])
-    if as_json:
-        print(json.dumps(dataclasses.asdict(document)))
-    else:
-        print_document(document)
+    show(run.distill(settings), as_json, lambda summary: print_distillation(summary.model_dump()))
 
 
-def _explain(text: str, model: str | None, runtime: str, as_json: bool) -> None:
-    from clozetag.model.references import resolve_model
-
-    if len(text) > MAX_EXPLAINED_CHARS:
-        raise UsageError(
-            f"--explain takes at most {MAX_EXPLAINED_CHARS:,} characters. Give it a few sentences."
-        )
-    resolved = resolve_model(model)
-    if resolved.manifest.kind != "cloze":
-        raise UsageError(
-            f"{resolved.reference} is a distilled model. It asks no prompts and has no words for its types, "
-            "so there is nothing to explain. Use --explain with the model that it was distilled from."
-        )
-
-    from clozetag.cli.display.explanations import print_explanation
-    from clozetag.model.explainer import Explainer
-    from clozetag.model.tagger import Tagger
-
-    tagger = Tagger.load(resolved.folder, runtime=runtime)
-    assert tagger.cloze
-    (document,) = tagger.tag([text])
-    explanations = Explainer(tagger.cloze, resolved.folder).explain(document)
-    if as_json:
-        print(
-            json.dumps(
-                dataclasses.asdict(document) | {"explanation": list(map(dataclasses.asdict, explanations))}
-            )
-        )
-    else:
-        print_explanation(document, explanations)
+def print_training(summary: Mapping[str, Any]) -> None:
+    model = str(summary["model"])
+    say(f"Trained {model} in {summary['seconds']:.0f} s (model {summary['model_id']}).")
+    say(f'Try it: clozetag tag --model {shlex.quote(model)} "Your text."')
+    say(summary["mlflow_hint"])
 
 
-def _standard_input() -> str:
-    if sys.stdin.isatty():
-        raise UsageError('Give the text, as in `clozetag tag "Siemens bought Altair."`, or pipe it in.')
-    content = sys.stdin.buffer.read(MAX_TEXT_BYTES + 1)
-    if len(content) > MAX_TEXT_BYTES:
-        raise UsageError(
-            f"The text is over {MAX_TEXT_BYTES // 10**6} MB. Use `clozetag annotate` for a corpus."
-        )
-    try:
-        return decode(content)
-    except UnicodeDecodeError as error:
-        raise UsageError(f"Standard input is not UTF-8 (at byte {error.start}). Convert it first.") from None
+def print_distillation(summary: Mapping[str, Any]) -> None:
+    speeds = summary["words_per_second"]
+    out.print(f"Agreement with the teacher on {summary['sentences']['held_back']:,} held-back sentences:\n")
+    _print_scores(summary["agreement"])
+    out.print(f"On one core: {speeds['student']:,.0f} words a second; the teacher, {speeds['teacher']:,.0f}.")
+    print_training(summary)
+
+
+def _print_scores(evaluation: Mapping[str, Any]) -> None:
+    for task in ("events", "entities"):
+        if scores := evaluation.get(task):
+            table = number_table(task.capitalize(), *SCORES.values(), "Labelled", "Found")
+            for name, row in scores["by_type"].items():
+                table.add_row(plain(name), *_figures(row))
+            table.add_row("all types", *_figures(scores), style="bold")
+            out.print(table, "")
+
+
+def _figures(scores: Mapping[str, Any]) -> list[str]:
+    percentages = (f"{100 * scores[name]:.1f}" for name in SCORES)
+    return [*percentages, f"{scores['labelled']:,}", f"{scores['found']:,}"]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 
 def reliability_plot(points: Sequence[Sequence[float]], title: str) -> str:
-    """`points` are a mean score, the share of those mentions that are right, and their number."""
+    """`points` are a mean score, the fraction of those mentions that are correct, and their number."""
     labels = [f"{count:.0f}" for *_, count in points]
     return _svg(points, title, "Score", "Share right (labels count the mentions)", labels)
 
@@ -14,11 +14,13 @@ def precision_recall_plot(points: Sequence[Sequence[float]], title: str) -> str:
     return _svg(points, title, "Recall", "Precision", [])
 
 
-def _svg(points: Sequence[Sequence[float]], title: str, across: str, up: str, labels: Sequence[str]) -> str:
+def _svg(
+    points: Sequence[Sequence[float]], title: str, x_label: str, y_label: str, labels: Sequence[str]
+) -> str:
     from matplotlib.figure import Figure
 
     figure, text = Figure(figsize=(5, 5), layout="tight"), io.StringIO()
-    axes = figure.add_subplot(title=title, xlabel=across, ylabel=up, xlim=(0, 1.03), ylim=(0, 1.03))
+    axes = figure.add_subplot(title=title, xlabel=x_label, ylabel=y_label, xlim=(0, 1.03), ylim=(0, 1.03))
     axes.plot([point[0] for point in points], [point[1] for point in points], marker="o" if labels else "")
     if labels:
         axes.plot([0, 1], [0, 1], linestyle=":", color="grey")

@@ -1,11 +1,12 @@
 """The HTML report: one file that loads nothing. Its template is in `templates`."""
 
 import base64
+import functools
 import hashlib
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib import resources
 from typing import TYPE_CHECKING, Any
 
@@ -15,13 +16,14 @@ from markupsafe import Markup
 from clozetag.document import base_direction
 from clozetag.labels.problems import counted
 from clozetag.services.terminal import duration, plain
-from clozetag.tables.drift import Flag, flags_by_run
+from clozetag.tables.drift import flags_by_run
 from clozetag.tables.layout import MENTION_TABLES
 from clozetag.tables.metadata import FolderState
 from clozetag.tables.run_history import RATE_WORDS, SCORE_BINS, RunRecord, rate
 
 if TYPE_CHECKING:
     from clozetag.pages.overview import Overview
+
 
 SIGNATURE = '<meta name="generator" content="clozetag report">'
 TREND_RUNS = 30
@@ -30,93 +32,63 @@ _OVERRIDES_TO_EMBEDDINGS = str.maketrans("\u202d\u202e", "\u202a\u202b")
 _BETWEEN_DIRECTION_MARKS = re.compile("[^\u202a-\u202c\u2066-\u2069]+")
 
 
-@dataclass(frozen=True)
-class Point:
-    """One type on one night."""
-
-    run: RunRecord
-    mentions: int
-    rate: float
-    flag: Flag | None
-
-
 @dataclass
 class TypeRow:
     name: str
     mentions: int
     rate: float | None
     score_counts: list[int]
-    trend: list[Point]
-    commonest: list[tuple[str, int]] = field(default_factory=list)
 
 
 def folder_page(name: str, state: FolderState, runs: Sequence[RunRecord], overview: "Overview") -> str:
-    """All that the folder holds. `runs` are oldest first."""
-    history, model, sections = _History(runs), state.model, {}
+    """A report on the whole folder. `runs` are oldest first."""
+    model, sections = state.model, {}
     for table in MENTION_TABLES:
-        found = {type_: bins for (section, type_), bins in overview.score_counts.items() if section == table}
         known = [] if not model else model.event_types if table == "events" else model.entity_types
-        sections[table] = [
-            TypeRow(
-                type_,
-                mentions := sum(found.get(type_, ())),
-                rate(mentions, overview.words),
-                found.get(type_, []),
-                history.trend(table, type_),
-                overview.commonest.get((table, type_), []),
-            )
-            for type_ in dict.fromkeys([*known, *found])
-        ]
+        found = {type_: bins for (section, type_), bins in overview.score_counts.items() if section == table}
+        types = {type_: list[int]() for type_ in known} | found
+        sections[table] = [TypeRow(t, sum(b), rate(sum(b), overview.words), b) for t, b in types.items()]
     prefix = os.path.commonprefix([one.source for one in overview.samples])  # noqa: RUF071  May be URLs.
-    return _render(
-        history,
-        sections,
-        name=name,
-        model=model,
-        overview=overview,
-        store_text=state.store_text,
-        common_folder=prefix[: prefix.rfind("/") + 1],
-    )
+    samples = {"store_text": state.store_text, "common_folder": prefix[: prefix.rfind("/") + 1]}
+    return _render(runs, sections, name=name, model=model, overview=overview, **samples)
 
 
 def run_page(runs: Sequence[RunRecord]) -> str:
-    """The last of `runs`, from their records alone: it costs no table, and can quote no text."""
-    history, last = _History(runs), runs[-1]
-    shown = history.nonempty[-1] if history.nonempty else last
+    """A report on the last of `runs`, from their records alone: it reads no table and quotes no text."""
+    shown = next((run for run in reversed(runs) if run.words), last := runs[-1])
     sections = {
         table: [
             TypeRow(
-                type_,
-                mentions,
-                shown.rate(table, type_),
-                shown.score_counts.get(table, {}).get(type_, []),
-                history.trend(table, type_),
+                type_, mentions, shown.rate(table, type_), shown.score_counts.get(table, {}).get(type_, [])
             )
             for type_, mentions in shown.by_type[table].items()
         ]
         for table in MENTION_TABLES
     }
-    return _render(history, sections, name=last.output, model=last.model, overview=None, shown=shown)
+    return _render(runs, sections, name=last.output, model=last.model, overview=None, shown=shown)
 
 
-class _History:
-    def __init__(self, runs: Sequence[RunRecord]) -> None:
-        self.runs = runs
-        self.nonempty = [run for run in runs if run.words][-TREND_RUNS:]
-        self.flags = flags_by_run(runs)
+def _render(runs: Sequence[RunRecord], sections: dict[str, list[TypeRow]], **values: Any) -> str:
+    nonempty = [run for run in runs if run.words][-TREND_RUNS:]
+    inline = {name: _inline(f"report.{name}") for name in ("css", "js")}
+    return _template().render(
+        signature=Markup(SIGNATURE),
+        inline=inline,
+        runs=runs,
+        nonempty=nonempty,
+        rates_by_run=lambda table, type_: [run.rate(table, type_) for run in nonempty],
+        flags=flags_by_run(runs),
+        sections={
+            t: sorted(rows, key=lambda r: (-r.mentions, r.name)) for t, rows in sections.items() if rows
+        },
+        RATE_WORDS=RATE_WORDS,
+        SCORE_BINS=SCORE_BINS,
+        **values,
+    )
 
-    def trend(self, table: str, name: str) -> list[Point]:
-        def flag(run: RunRecord) -> Flag | None:
-            return next(
-                (one for one in self.flags[run.run_id] if (one.table, one.type) == (table, name)), None
-            )
 
-        return [
-            Point(run, run.count(table, name), run.rate(table, name) or 0, flag(run)) for run in self.nonempty
-        ]
-
-
-def _render(history: _History, sections: dict[str, list[TypeRow]], **values: Any) -> str:
+@functools.cache
+def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -131,22 +103,7 @@ def _render(history: _History, sections: dict[str, list[TypeRow]], **values: Any
         "duration": duration,
         "direction": base_direction,
     }
-    inline = {name: _inline(f"report.{name}") for name in ("css", "js")}
-    return environment.get_template("report.html").render(
-        signature=Markup(SIGNATURE),
-        inline=inline,
-        runs=history.runs,
-        nonempty=history.nonempty,
-        flags=history.flags,
-        sections={
-            table: sorted(rows, key=lambda row: (-row.mentions, row.name))
-            for table, rows in sections.items()
-            if rows
-        },
-        RATE_WORDS=RATE_WORDS,
-        SCORE_BINS=SCORE_BINS,
-        **values,
-    )
+    return environment.get_template("report.html")
 
 
 def _printable(value: object) -> str:

@@ -1,5 +1,7 @@
 """`clozetag report`."""
 
+import os
+
 from pydantic import BaseModel
 
 from clozetag.errors import UsageError
@@ -7,9 +9,10 @@ from clozetag.pages.overview import read_overview
 from clozetag.pages.render import SIGNATURE, folder_page
 from clozetag.services import storage
 from clozetag.services.files import read_start, write_file
-from clozetag.tables.drift import Flag, flags_by_run, recent_nights_with_flags
+from clozetag.tables.database import open_tables
+from clozetag.tables.drift import flags_by_run
 from clozetag.tables.folder import Folder
-from clozetag.tables.query import open_tables
+from clozetag.tables.run_history import Flag, recent_runs
 from clozetag.tables.store import FileStore
 
 
@@ -22,7 +25,7 @@ class ReportResult(BaseModel):
 
 def write_report(output: str, target: str) -> ReportResult:
     """`target` is a file or, if it is a folder, `report.html` in it. Only an earlier report is replaced."""
-    if target.endswith("/") or (storage.scheme(target) == "file" and _is_folder(target)):
+    if target.endswith("/") or (storage.scheme(target) == "file" and os.path.isdir(storage.absolute(target))):
         target = f"{target.rstrip('/')}/report.html"
     store = FileStore(output)
     store.refuse_among_tables(target)
@@ -30,7 +33,7 @@ def write_report(output: str, target: str) -> ReportResult:
         raise UsageError(f"{storage.public_name(target)} exists, and is no report. Name another --output.")
     with store.explaining_errors():
         folder = Folder.existing(store)
-        runs = recent_nights_with_flags(store)
+        runs = recent_runs(store)
         with open_tables(folder) as tables:
             overview = read_overview(tables)
     write_file(target, folder_page(store.name, folder.state, runs, overview))
@@ -40,8 +43,3 @@ def write_report(output: str, target: str) -> ReportResult:
         documents=overview.documents,
         flags=flags_by_run(runs)[nonempty[-1].run_id] if nonempty else [],
     )
-
-
-def _is_folder(path: str) -> bool:
-    filesystem, inner = storage.filesystem(path)
-    return bool(filesystem.isdir(inner))

@@ -1,1 +1,1 @@
-"""The output folder: tables, journal, manifest and lease."""
+"""The output folder: Parquet tables in parts, with their manifests, journal and lease."""

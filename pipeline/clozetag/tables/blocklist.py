@@ -1,10 +1,11 @@
-"""The record of what must never be tagged again. It holds digests only."""
+"""The blocklist that `forget` writes, and the filter that applies it to rows as they are read."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
 
 from pydantic import BaseModel
 
+from clozetag.corpus.records import Reject, Row, Source
 from clozetag.corpus.rows import text_hash
 
 _EMPTY_TEXT = text_hash("")
@@ -15,22 +16,22 @@ def digest(*parts: str) -> str:
 
 
 class Blocklist(BaseModel):
-    """A stored format: new fields need defaults."""
+    """What must never be tagged again, as digests only. A stored format: new fields need defaults."""
 
     digests: set[str] = set()
     """Of the ids that `forget` was given."""
     ids: dict[str, set[str]] = {}
-    """By id field: of each id that is barred everywhere, and of each source with an id barred in it."""
+    """By id field: of each id that is blocked everywhere, and of each source with an id blocked in it."""
     texts: set[str] = set()
-    """Of each barred `text_hash`."""
+    """Of each blocked `text_hash`."""
     unhashed: set[str] = set()
-    """Of the barred ids whose text is not known. It is barred when a run next reads it."""
+    """Of the blocked ids whose text is not known. It is blocked when a run next reads it."""
     removed: set[str] = set()
-    """Of the ids of the documents removed, alone and with their source. They bar nothing."""
+    """Of the ids of the documents removed, alone and with their source. They block nothing."""
     files: dict[str, str | None] = {}
-    """The version of each forgotten text file, by the digest of its name, which no ledger may hold."""
+    """The version of each forgotten text file, by the digest of its name, which no manifest may hold."""
     hides_excerpts: bool = False
-    """A reject with no id may be a forgotten document. False until the tables are next made to agree."""
+    """A reject with no id may be a forgotten document. False until the blocklist is next applied."""
     applied: bool = True
     """False while forgotten rows may still be in some file."""
 
@@ -40,7 +41,7 @@ class Blocklist(BaseModel):
         return not self.applied or (bool(self.digests) and not self.hides_excerpts)
 
     def migrate(self, id_fields: Iterable[str]) -> None:
-        """Up to 0.2.0 there were `digests` alone, barred under whichever of `id_fields` was in use."""
+        """Up to 0.2.0 there were `digests` alone, blocked under whichever of `id_fields` was in use."""
         if self.digests and not self.ids:
             self.ids = {name: set(self.digests) for name in id_fields}
             self.texts = self.digests - {digest(_EMPTY_TEXT)}  # The id of a row with none is its text's hash.
@@ -77,3 +78,52 @@ class Blocklist(BaseModel):
 
     def hides_file(self, source: str) -> bool:
         return bool(self.files) and digest(source) in self.files
+
+
+def unquoted_id(row: Row) -> str | None:
+    """The id that 0.1.0 gave a TSV row with none, whose text it took out of its quotes."""
+    if not (row.text[:1] == '"' == row.text[-1:] and row.doc_id.startswith(row.text_hash)):
+        return None
+    return text_hash(row.text[1:-1].replace('""', '"')) + row.doc_id.removeprefix(row.text_hash)
+
+
+class BlocklistFilter:
+    def __init__(self, forgotten: Blocklist) -> None:
+        self._forgotten = forgotten
+        self._before = forgotten.model_copy(deep=True)
+
+    @property
+    def has_changed(self) -> bool:
+        """Whether the blocklist must be saved."""
+        return self._forgotten != self._before
+
+    def is_blocked(self, source: Source, id_field: str, item: Row | Reject) -> bool:
+        forgotten = self._forgotten
+        if not forgotten.digests:
+            return False
+        if isinstance(item, Reject):
+            blocked = bool(forgotten.blocked_ids(source.name, item.doc_id or source.name, {}))
+        else:
+            blocked = self._blocks_row(source.name, id_field, item)
+        if blocked and item.doc_id in (source.name, None):
+            forgotten.files[digest(source.name)] = source.version
+        return blocked
+
+    def excerpt(self, reject: Reject, id_field: str) -> str:
+        """A broken row does not show the id under which it may have been forgotten."""
+        return "" if self._forgotten.ids.keys() - {id_field} else reject.excerpt
+
+    def _blocks_row(self, source: str, id_field: str, row: Row) -> bool:
+        forgotten = self._forgotten
+        ids = forgotten.blocked_ids(source, row.doc_id, row.fields | {id_field: row.doc_id})
+        if self._before.unhashed:
+            ids += forgotten.blocked_ids(source, unquoted_id(row), {})
+            if unhashed := self._before.unhashed.intersection(map(digest, ids)):
+                forgotten.block_text(row.text_hash)
+                forgotten.unhashed -= unhashed
+                forgotten.applied = False  # The text may be stored under another id.
+        if ids or not forgotten.blocks_text(row.text_hash):
+            return bool(ids)
+        if digest(row.doc_id) in forgotten.digests:  # It has moved from the source where it was blocked.
+            forgotten.block_id(id_field, row.doc_id, source)
+        return True

@@ -1,58 +1,22 @@
-"""Types whose rate on one night is far from that of the nights before, by more than chance explains."""
+"""Drift detection: flags a type whose rate in a run differs significantly from earlier runs'."""
 
-import contextlib
 import math
 import operator
 from collections.abc import Iterator, Sequence
-from typing import Literal
-
-from pydantic import BaseModel, ValidationError
 
 from clozetag.tables.layout import MENTION_TABLES
-from clozetag.tables.run_history import HISTORY_RUNS, RATE_WORDS, RunRecord, recent_records
-from clozetag.tables.store import FileStore
+from clozetag.tables.run_history import RATE_WORDS, Flag, RunRecord
 
 BASELINE_RUNS = 14
 MIN_RATE_RATIO = 2
-# Chance passes this chi-square for one type in 2,000.
+# Chi-square with one degree of freedom: p = 0.0005.
 MIN_G_STATISTIC = 12
 
 
-class Flag(BaseModel):
-    table: str
-    type: str
-    change: Literal["jumped", "fell", "vanished"]
-    mentions: int
-    rate: float
-    usual_rate: float
-    """Both are mentions in 10,000 words."""
-    new_model: bool
-    """The last run before it that tagged anything had another model."""
-
-    def __str__(self) -> str:
-        rates = f"{self.rate:,.1f} in {RATE_WORDS:,} words, against {self.usual_rate:,.1f} in earlier runs"
-        return f"{self.type} {self.change}: {rates}." + (" The model is new." if self.new_model else "")
-
-
-class FlaggedNight(RunRecord):
-    flags: list[Flag]
-
-
-def recent_nights_with_flags(store: FileStore) -> list[RunRecord]:
-    """Oldest first. A run whose record holds its flags is a `FlaggedNight`."""
-    runs = []
-    for run, record in recent_records(store, HISTORY_RUNS):
-        with contextlib.suppress(ValidationError):  # Release 0.1.0 recorded none.
-            run = FlaggedNight.model_validate_json(record)
-        runs.append(run)
-    return runs
-
-
 def flags_by_run(runs: Sequence[RunRecord]) -> dict[str, list[Flag]]:
-    """Recorded flags come first: the baseline of an old run may lie before `runs`."""
+    """Recorded flags take precedence, as an old run's baseline may lie before `runs`."""
     return {
-        run.run_id: run.flags if isinstance(run, FlaggedNight) else flags(run, runs[:index])
-        for index, run in enumerate(runs)
+        run.run_id: flags(run, runs[:n]) if run.flags is None else run.flags for n, run in enumerate(runs)
     }
 
 
@@ -65,7 +29,7 @@ def flags(run: RunRecord, earlier: Sequence[RunRecord]) -> list[Flag]:
 
 
 def _flags(run: RunRecord, earlier: Sequence[RunRecord], table: str) -> Iterator[Flag]:
-    # A type that tonight's model has dropped counts as vanished. One that it has added has no usual rate.
+    # A type that this run's model has dropped counts as vanished. One that it has added has no baseline.
     for name in earlier[-1].by_type.get(table, {}) | run.by_type.get(table, {}):
         known = [other for other in earlier if other.knows(table, name)]
         if not known:
@@ -73,10 +37,10 @@ def _flags(run: RunRecord, earlier: Sequence[RunRecord], table: str) -> Iterator
         before = [(other.count(table, name), other.words) for other in known]
         mentions, words = map(sum, zip(*before, strict=True))
         current = run.count(table, name)
-        now, usual = current / run.words, mentions / words
-        if max(now, usual) < MIN_RATE_RATIO * min(now, usual):
+        observed, baseline = current / run.words, mentions / words
+        if max(observed, baseline) < MIN_RATE_RATIO * min(observed, baseline):
             continue
-        # Counts vary more than Poisson's: one article has twenty protests, and news comes in bursts.
+        # Counts are overdispersed (quasi-Poisson): one article has twenty protests, and news comes in bursts.
         dispersion = max(
             _overdispersion([run], table, name),
             _overdispersion(known, table, name),
@@ -86,10 +50,10 @@ def _flags(run: RunRecord, earlier: Sequence[RunRecord], table: str) -> Iterator
             yield Flag(
                 table=table,
                 type=name,
-                change="jumped" if now > usual else "fell" if current else "vanished",
+                change="jumped" if observed > baseline else "fell" if current else "vanished",
                 mentions=current,
-                rate=RATE_WORDS * now,
-                usual_rate=RATE_WORDS * usual,
+                rate=RATE_WORDS * observed,
+                usual_rate=RATE_WORDS * baseline,
                 new_model=run.model.model_id != earlier[-1].model.model_id,
             )
 

@@ -1,5 +1,6 @@
 """Reading an output folder. It takes no lease, and Arrow is imported only to read a table."""
 
+import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,27 +17,24 @@ from clozetag.tables.store import FileStore
 if TYPE_CHECKING:
     import pyarrow as pa
 
-RecordT = TypeVar("RecordT", bound=BaseModel)
-# Not the old copy that an editor or a syncing tool leaves beside one.
-_MANIFEST = re.compile(r"part-\d+\.json")
+ModelT = TypeVar("ModelT", bound=BaseModel)
+# Excludes the backup copies that editors and sync tools leave.
+_MANIFEST = re.compile(rf"{layout.PARTS}/part-\d+\.json")
 
 
-def check_ownership(store: FileStore) -> bool:
-    """Whether clozetag has written here before. Refuses a folder that holds something else."""
+def check_ownership(store: FileStore) -> None:
+    """Refuse a non-empty folder that clozetag has not written to."""
     names = store.names()
-    if layout.PRIVATE in names:
-        return True
     foreign = [name for name in names if not name.startswith(".") and name != "lost+found"]
-    if foreign:
+    if foreign and layout.PRIVATE not in names:
         raise UsageError(
             f"{store.name} is not a clozetag output folder: it holds {', '.join(foreign[:3])}, and no "
             f"{layout.PRIVATE} folder. Name a new or empty folder as the output."
         )
-    return False
 
 
 def read_state(store: FileStore) -> FolderState:
-    state = _read_record(store, layout.STATE, FolderState) or FolderState()
+    state = _read_json(store, layout.STATE, FolderState) or FolderState()
     if state.format_version > layout.FORMAT_VERSION:
         raise UsageError(
             f"{store.name} has output format {state.format_version}, and this release knows up to "
@@ -46,19 +44,17 @@ def read_state(store: FileStore) -> FolderState:
 
 
 class Folder:
-    """The folder as it was when opened."""
+    """A snapshot of the folder's metadata, taken when it is opened."""
 
     def __init__(self, store: FileStore) -> None:
         self.store = store
         self.state = read_state(store)
-        self.forgotten = _read_record(store, layout.FORGOTTEN, Blocklist) or Blocklist()
-        manifests = [
-            f"{layout.PARTS}/{name}" for name in store.names(layout.PARTS) if _MANIFEST.fullmatch(name)
-        ]
+        self.forgotten = _read_json(store, layout.FORGOTTEN, Blocklist) or Blocklist()
+        manifests = filter(_MANIFEST.fullmatch, store.paths(layout.PARTS))
         with ThreadPoolExecutor(16) as threads:
-            parts = threads.map(lambda name: _read_record(store, name, Part), manifests)
+            parts = threads.map(lambda name: _read_json(store, name, Part), manifests)
             self.parts = {part.number: part for part in parts if part}
-        self.staged = {f"{layout.STAGED}/{name}" for name in store.names(layout.STAGED)}
+        self.staged = set(store.paths(layout.STAGED))
         self._migrate()
 
     def _migrate(self) -> None:
@@ -90,11 +86,10 @@ class Folder:
 
     def unpublished(self, part: Part) -> list[str]:
         """The tables whose new file is committed, but still staged."""
-        names = {table: layout.staged_file(str(part.edition), table) for table in layout.TABLES}
-        return [table for table, name in names.items() if name in self.staged]
+        return [table for table in layout.TABLES if layout.staged_file(part.edition, table) in self.staged]
 
     def chunks(self, part: Part, table: str, columns: Sequence[str] | None = None) -> Iterator["pa.Table"]:
-        """The rows that the part's ledger describes."""
+        """The rows that the part's manifest describes."""
         if part.edition is None:
             return iter(())
         if table in self.unpublished(part):
@@ -110,7 +105,7 @@ class Folder:
             try:
                 yield from read_parquet(file, columns)
             except (pa.ArrowInvalid, OSError) as error:
-                # Arrow reports a bad page as a bare OSError. A disk's or a store's has a kind or a number.
+                # Arrow reports a bad page as a bare OSError. Real I/O errors have a subclass or errno.
                 if isinstance(error, OSError) and (type(error) is not OSError or error.errno):
                     raise
                 raise ClozetagError(
@@ -119,12 +114,19 @@ class Folder:
                 ) from None
 
     def table_files(self) -> set[str]:
-        """What a reader's glob finds."""
-        names = (f"{table}/{name}" for table in layout.TABLES for name in self.store.names(table))
+        """The files that a reader's `*.parquet` glob finds."""
+        names = (name for table in layout.TABLES for name in self.store.paths(table))
         return {name for name in names if name.endswith(".parquet") and "/." not in name}
 
-    def index_files(self) -> set[str]:
-        return {f"{layout.INDEX}/{name}" for name in self.store.names(layout.INDEX)}
+    def journal_prefix(self, number: int) -> str:
+        """Includes a digest of the model and `store_text`, so that a run resumes only compatible work."""
+        variant = hashlib.sha256(f"{self.state.model_id} {self.state.store_text}".encode()).hexdigest()[:16]
+        return f"{layout.JOURNAL}/{layout.part_name(number)}.{variant}."
+
+    def journal_files(self, number: int | None = None) -> list[str]:
+        """Every file, or those that one part can resume from."""
+        prefix = f"{layout.JOURNAL}/part-" if number is None else self.journal_prefix(number)
+        return [name for name in self.store.paths(layout.JOURNAL) if name.startswith(prefix)]
 
     def unfinished_runs(self) -> list[str]:
         """Those that have started since the last one finished."""
@@ -139,7 +141,7 @@ def require_output(store: FileStore) -> None:
         )
 
 
-def _read_record(store: FileStore, name: str, cls: type[RecordT]) -> RecordT | None:
+def _read_json(store: FileStore, name: str, cls: type[ModelT]) -> ModelT | None:
     content = store.read(name)
     try:
         return None if content is None else cls.model_validate_json(content)

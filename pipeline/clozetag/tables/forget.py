@@ -1,34 +1,29 @@
-"""`clozetag forget`: finding what the ids name, barring it, and removing it from every file."""
+"""`clozetag forget`: find the documents with the given ids, block them, and remove them."""
 
+import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
+import pyarrow as pa
 from pydantic import BaseModel
 
-from clozetag.corpus.causes import Cause, cause_code
 from clozetag.corpus.formats import FORMATS, suffixes
 from clozetag.corpus.listing import Roots
-from clozetag.corpus.records import EXCERPT_CHARS
-from clozetag.corpus.rows import text_hash
 from clozetag.errors import UsageError
 from clozetag.services import storage
 from clozetag.tables import layout
 from clozetag.tables.blocklist import digest
+from clozetag.tables.database import among
 from clozetag.tables.folder import Folder, require_output
-from clozetag.tables.journal import journal_files
-from clozetag.tables.metadata import READER_VERSION, SourceEntry, new_run_id
+from clozetag.tables.layout import ID_COLUMNS
+from clozetag.tables.metadata import SourceEntry, new_run_id
+from clozetag.tables.recovery import open_writer
+from clozetag.tables.removal import apply_blocklist
+from clozetag.tables.schemas import iter_rows
 from clozetag.tables.store import FileStore
-from clozetag.tables.writer import Writer, open_writer
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 LISTED_SOURCES = 20
-_IDS = ["source", "doc_id", "text_hash"]
-_CODES_QUOTING_TEXT = {
-    cause.code for cause in (Cause.SUPERSEDED, Cause.CRASHED, Cause.RAISED, Cause.TOO_DENSE)
-}
 
 
 class ForgetResult(BaseModel):
@@ -65,68 +60,12 @@ def forget(
         if dry_run:
             return _block(Folder(store), ids, sources, all_sources).model_copy(update={"dry_run": True})
         with open_writer(store, new_run_id()) as writer:
-            removal = _block(writer, ids, sources, all_sources)
+            result = _block(writer, ids, sources, all_sources)
             if not writer.forgotten.applied:
                 writer.put(layout.FORGOTTEN, writer.forgotten)
-            apply_blocklist(writer)
-    return removal
-
-
-def apply_blocklist(writer: Writer) -> None:
-    """Every writer calls this, as `forget` may have been cut short."""
-    forgotten = writer.forgotten
-    if not forgotten.needs_applying:
-        return
-    import pyarrow as pa
-
-    from clozetag.tables.merge import merge_part, without_excerpts
-
-    forgotten.hides_excerpts, forgotten.applied = True, False
-    entries = dict(writer.entries())
-
-    def is_blocked(row: dict[str, Any]) -> bool:
-        # A superseded row's excerpt is its text, and the reject of a whole text file has no id.
-        hashed = row.get("text_hash") or (text_hash(row["excerpt"]) if row.get("excerpt") else None)
-        id_field = writer.state.id_field(entries.get(row["source"], SourceEntry()))
-        return forgotten.blocks_text(hashed) or forgotten.blocks_id(
-            id_field, row["source"], row["doc_id"] or row["source"]
-        )
-
-    def remaining(table: str, rows: pa.Table) -> pa.Table:
-        columns = [name for name in (*_IDS, "excerpt") if name in rows.column_names]
-        rows = rows.filter(
-            pa.array([not is_blocked(row) for row in rows.select(columns).to_pylist()], pa.bool_())
-        )
-        if table == "documents":
-            return rows
-        return without_excerpts(rows, pa.array(map(_may_quote, rows.to_pylist()), pa.bool_()))
-
-    for name in journal_files(writer):
-        if any(map(is_blocked, _rows(writer.read(name, _IDS)))):
-            writer.store.remove(name)
-    for part in list(writer.parts.values()):
-        files = {name for name in part.sources if is_blocked({"source": name, "doc_id": name})}
-        affected = any(is_blocked(row) or _may_quote(row) for row in _rows(writer.chunks(part, "rejects")))
-        for row in filter(is_blocked, _rows(writer.chunks(part, "documents", _IDS))):
-            affected = True
-            files |= {row["source"]} & {row["doc_id"]}
-        if files:
-            for name in files:  # An earlier release did not bar the text, so the file is read once more.
-                is_current = entries[name].reader == READER_VERSION
-                forgotten.files[digest(name)] = entries[name].version if is_current else None
-            writer.put(layout.FORGOTTEN, forgotten)
-        if affected or files:
-            merge_part(writer, part, edit=remaining)
-    forgotten.applied = True
-    writer.put(layout.FORGOTTEN, forgotten)
-
-
-def _may_quote(reject: dict[str, Any]) -> bool:
-    """Whether nothing shows if an excerpt is of a forgotten document: it has no id, or is part of a text."""
-    if reject["doc_id"] is None:
-        return bool(reject["excerpt"])
-    is_cut = len(reject["excerpt"]) >= EXCERPT_CHARS - 2  # Less a line break at its end.
-    return is_cut and cause_code(reject["reason"]) in _CODES_QUOTING_TEXT
+            if writer.forgotten.needs_applying:
+                apply_blocklist(writer)
+    return result
 
 
 def _block(folder: Folder, ids: list[str], sources: Sequence[str], all_sources: bool) -> ForgetResult:
@@ -141,7 +80,9 @@ def _block(folder: Folder, ids: list[str], sources: Sequence[str], all_sources: 
 
     scope = set(map(source_name, sources))
     matches: dict[str, set[_Match]] = {doc_id: set() for doc_id in ids}
-    for match in (*_stored(folder, "doc_id", ids), *_unpublished(folder, ids), *_rejected(folder, ids)):
+    journal = (chunk for name in folder.journal_files() for chunk in folder.read(name, ID_COLUMNS))
+    tagged = _matching(itertools.chain(_chunks(folder, "documents"), journal), "doc_id", ids)
+    for match in (*tagged, *_rejected(folder, ids)):
         if not scope or match.source in scope:
             matches[match.doc_id].add(match)
     if not scope and not all_sources:
@@ -166,7 +107,7 @@ def _block(folder: Folder, ids: list[str], sources: Sequence[str], all_sources: 
 
     named = {match for found in matches.values() for match in found}
     hashes = {match.text_hash for match in named if match.text_hash}
-    same_text = _stored(folder, "text_hash", list(hashes))
+    same_text = _matching(_chunks(folder, "documents"), "text_hash", hashes)
     documents = sorted(one for one in same_text if one in named or forgotten.blocks_text(one.text_hash))
     removed = dict.fromkeys(ids, 0)
     for document in documents:
@@ -198,16 +139,6 @@ def _refuse_ambiguous(matches: dict[str, set[_Match]]) -> None:
         raise UsageError("\n".join(lines))
 
 
-def _stored(folder: Folder, column: str, values: list[str]) -> Iterator[_Match]:
-    for part in folder.parts.values():
-        yield from _matching(folder.chunks(part, "documents", _IDS), column, values)
-
-
-def _unpublished(folder: Folder, ids: list[str]) -> Iterator[_Match]:
-    for name in journal_files(folder):
-        yield from set(_matching(folder.read(name, _IDS), "doc_id", ids))
-
-
 def _rejected(folder: Folder, ids: list[str]) -> Iterator[_Match]:
     """A broken row whose id could not be read counts if its excerpt shows the id as a JSON member."""
     wanted, entries = set(ids), dict(folder.entries())
@@ -223,15 +154,14 @@ def _rejected(folder: Folder, ids: list[str]) -> Iterator[_Match]:
 
 
 def _rejects(folder: Folder) -> Iterator[dict[str, Any]]:
-    for part in folder.parts.values():
-        yield from _rows(folder.chunks(part, "rejects", ["source", "doc_id", "excerpt"]))
+    return iter_rows(_chunks(folder, "rejects", ["source", "doc_id", "excerpt"]))
 
 
-def _matching(chunks: Iterable["pa.Table"], column: str, values: list[str]) -> Iterator[_Match]:
-    from clozetag.tables.database import among
-
-    return (_Match(**row) for row in _rows(chunk.filter(among(chunk[column], values)) for chunk in chunks))
+def _chunks(folder: Folder, table: str, columns: Sequence[str] = ID_COLUMNS) -> Iterator[pa.Table]:
+    return (chunk for part in folder.parts.values() for chunk in folder.chunks(part, table, columns))
 
 
-def _rows(chunks: Iterable["pa.Table"]) -> Iterator[dict[str, Any]]:
-    return (row for chunk in chunks for row in chunk.to_pylist())
+def _matching(chunks: Iterable[pa.Table], column: str, values: Collection[str]) -> set[_Match]:
+    return {
+        _Match(**row) for row in iter_rows(chunk.filter(among(chunk[column], values)) for chunk in chunks)
+    }

@@ -8,6 +8,7 @@ FORMAT_VERSION = 1
 # In the order of publishing: a reader who sees a document can already see its mentions.
 TABLES = ("rejects", "events", "entities", "documents")
 MENTION_TABLES = ("events", "entities")
+ID_COLUMNS = ("source", "doc_id", "text_hash")
 
 RUNS = "_runs"
 VIEWS = "views.sql"
@@ -33,11 +34,7 @@ def manifest_file(number: int) -> str:
     return f"{PARTS}/{part_name(number)}.json"
 
 
-def index_file(number: int, edition: str) -> str:
-    return f"{INDEX}/{part_name(number)}.{edition}"
-
-
-def staged_file(edition: str, what: str) -> str:
+def staged_file(edition: str | None, what: str) -> str:
     return f"{STAGED}/{edition}.{what}"
 
 

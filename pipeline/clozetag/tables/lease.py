@@ -1,7 +1,7 @@
 """One writer at a time.
 
-The lease is a numbered file, which its holder rewrites every few seconds. Whoever finds the holder dead
-creates the next number, which only one can do. A holder is dead once its file has not changed for
+The lease is a numbered file, which its holder rewrites every few seconds. Whoever finds it expired
+creates the next number, which only one can do. A lease has expired once its file has not changed for
 `TTL_SECONDS`, or at once if it ran on this machine and its scratch folder has gone.
 """
 
@@ -22,7 +22,7 @@ from clozetag.tables.store import FileStore
 
 TTL_SECONDS = 30.0
 RENEWALS_PER_TTL = 10
-# A lease older than this has run out, even if the two machines' clocks disagree.
+# A lease older than this has expired, even if the two machines' clocks disagree.
 MAX_AGE = datetime.timedelta(minutes=15)
 
 
@@ -72,12 +72,12 @@ class Lease:
         finally:
             done.set()
             renewer.join()
-            with contextlib.suppress(Exception):  # It runs out by itself.
+            with contextlib.suppress(Exception):  # It expires by itself.
                 self.check()
                 self._store.remove(self._name)
 
     def check(self) -> None:
-        """Raise if another run has taken over, as it may after this one stalled for a whole term."""
+        """Raise if another run has taken over, as it may after this one stalled for a whole TTL."""
         leases = _leases(self._store)
         holder = _parse(leases.get(self._name))
         if holder is None or holder.run_id != self._holder.run_id or max(leases) != self._name:
@@ -86,23 +86,23 @@ class Lease:
             )
 
     def _acquire(self) -> None:
-        dead = self._wait_for_expiry()
-        number = max((int(name.rpartition("/")[2]) for name in dead), default=0) + 1
+        expired = self._wait_for_expiry()
+        number = max((int(name.rpartition("/")[2]) for name in expired), default=0) + 1
         self._name = f"{LEASE}/{number:09d}"
         try:
             self._store.create(self._name, self._heartbeat())
         except FileExistsError:
             raise self._busy() from None
         others = {name: content for name, content in _leases(self._store).items() if name != self._name}
-        if not others.items() <= dead.items():
+        if not others.items() <= expired.items():
             self._store.remove(self._name)
             raise self._busy()
-        for name in self._store.names(LEASE):
-            if f"{LEASE}/{name}" != self._name:
-                self._store.remove(f"{LEASE}/{name}")
+        for name in self._store.paths(LEASE):
+            if name != self._name:
+                self._store.remove(name)
 
     def _wait_for_expiry(self) -> dict[str, bytes]:
-        """The leases that are there, once they are known to be dead."""
+        """The existing leases, once all have expired."""
         seen = _leases(self._store)
         deadline = time.monotonic() + TTL_SECONDS
         while time.monotonic() < deadline:
@@ -118,7 +118,7 @@ class Lease:
     def _renew_until(self, done: threading.Event) -> None:
         temporary = f"{self._name}.{self._holder.run_id}"
         while not done.wait(TTL_SECONDS / RENEWALS_PER_TTL):
-            # A failed renewal is harmless until someone takes over, and `check` tells of that.
+            # A failed renewal is harmless until someone takes over, and `check` detects that.
             with contextlib.suppress(Exception):
                 self._store.write(temporary, self._heartbeat())
                 self.check()

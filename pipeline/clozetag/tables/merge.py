@@ -1,10 +1,10 @@
-"""Writing a part anew from its stored rows, what its sources hold now, and its journal."""
+"""Rewriting a part by merging its stored rows, the latest scan of its sources, and its journal."""
 
-import dataclasses
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,9 +13,9 @@ from clozetag.tables import layout
 from clozetag.tables.database import HASH, KEY, Database, among, open_database
 from clozetag.tables.folder import Folder
 from clozetag.tables.index import write_index
-from clozetag.tables.journal import journal_files, read_journal
+from clozetag.tables.journal import load_tagged, read_journal
+from clozetag.tables.layout import ID_COLUMNS
 from clozetag.tables.metadata import Part, SourceEntry
-from clozetag.tables.reading import PartUpdate
 from clozetag.tables.row_counts import RowCounter
 from clozetag.tables.schemas import (
     DOCUMENTS,
@@ -27,12 +27,11 @@ from clozetag.tables.schemas import (
     conform,
     write_parquet,
 )
-
-if TYPE_CHECKING:
-    from clozetag.tables.writer import Writer
+from clozetag.tables.spill import SpillBuffer
+from clozetag.tables.writer import Writer
 
 RowEdit = Callable[[str, pa.Table], pa.Table]
-"""Given "documents" or "rejects" and stored rows of it, what is to remain. Mentions follow their document."""
+"""Maps stored rows of "documents" or "rejects" to those to keep. Mentions follow their document."""
 
 # A document of the sources just read takes its tags from the journal (`batch`), else keeps those stored
 # for the same text. With neither, or if tagging failed, it is not current.
@@ -70,28 +69,50 @@ _FAILURES = """
 SELECT failures.n, found.position FROM failures JOIN found USING (key, hash)
 SEMI JOIN tagged USING (key, hash, batch)
 """
-_IDS = ["source", "doc_id", "text_hash"]
 _PLACE = "md5_number(source || chr(0) || position) AS place"
 _FORMER = "md5_number(source || chr(0) || former_id) AS former"
 
 
+@dataclass
+class PartUpdate:
+    """The scan of some of a part's sources, and its moves. The chunks can be iterated repeatedly."""
+
+    entries: dict[str, SourceEntry] = field(default_factory=dict)
+    documents: Iterable[pa.Table] = ()
+    """Each key once, in the schema `SCANNED`."""
+    rejects: Iterable[pa.Table] = ()
+    reinterpreted: set[str] = field(default_factory=set)
+    """The sources that are unchanged but were read another way, so that a position names the same row."""
+    moved_in: dict[str, SpillBuffer] = field(default_factory=dict)
+    """By table, the stored rows of the documents that moved here, under their new keys."""
+    moved_in_lacks_text: bool = False
+    moved_out: Iterable[pa.Table] = ()
+    """The `source` and `doc_id` of stored documents whose rows are now under another key."""
+
+    def stored(
+        self, folder: Folder, part: Part, table: str, columns: Sequence[str] | None = None
+    ) -> Iterator[pa.Table]:
+        """The part's stored rows, then those that moved in."""
+        yield from folder.chunks(part, table, columns)
+        yield from (chunk.select(columns) if columns else chunk for chunk in self.moved_in.get(table, ()))
+
+
 def merge_part(
-    writer: "Writer", part: Part, update: PartUpdate | None = None, edit: RowEdit | None = None
+    writer: Writer, part: Part, update: PartUpdate | None = None, edit: RowEdit | None = None
 ) -> None:
     edition, counts, rows = writer.new_edition(), RowCounter(), {}
     update = update or PartUpdate()
 
-    def shown(rejects: pa.Table) -> pa.Table:
+    def redact(rejects: pa.Table) -> pa.Table:
         """A row whose id could not be read may be a forgotten document."""
-        if not writer.forgotten.hides_excerpts:
-            return rejects
-        return without_excerpts(rejects, rejects["doc_id"].is_null())
+        hide = writer.forgotten.hides_excerpts
+        return without_excerpts(rejects, rejects["doc_id"].is_null()) if hide else rejects
 
     with open_database(writer.scratch) as db:
         merge = _Merge(writer, part, update, edit, db, writer.run_id)
         tables = {
             "documents": counts.documents(itertools.chain(merge.remaining(), counts.tags(merge.current()))),
-            "rejects": counts.rejects(map(shown, merge.rejects())),
+            "rejects": counts.rejects(map(redact, merge.rejects())),
             **{table: merge.mentions(table) for table in layout.MENTION_TABLES},
         }
         blanks = {} if writer.state.store_text else {"sentence": "", "excerpt": ""}
@@ -101,18 +122,18 @@ def merge_part(
                 rows[table] = write_parquet(file, schema, (conform(c, schema, **blanks) for c in chunks))
 
         sources = {}
-        for name, entry in _counted(part, update, counts).items():
+        for name, entry in counts.applied_to(part.sources | update.entries).items():
             entry.store_text &= writer.state.store_text
             if name in update.entries:
-                failed = {merge.model_id} if name in merge.failed_sources else set()
+                failed = {writer.state.model_id} if name in merge.failed_sources else set()
                 entry.models = sorted(counts.source_models[name] | failed)
                 entry.stale = counts.oldest_runs.get(name, entry.retag) < entry.retag
             has_rows = entry.documents or entry.departed or entry.rejects
             if has_rows or not (entry.gone or writer.forgotten.hides_file(name)):
                 sources[name] = entry
         lacks_text = part.lacks_text or update.moved_in_lacks_text or not writer.state.store_text
-        fields = {"edition": edition, "sources": sources, "rows": rows, "models": dict(counts.models)}
-        part = part.model_copy(update={**fields, "lacks_text": lacks_text})
+        changed = {"edition": edition, "sources": sources, "rows": rows, "models": dict(counts.models)}
+        part = part.model_copy(update={**changed, "lacks_text": lacks_text})
         writer.commit(part)
         write_index(writer, part, db)
 
@@ -122,34 +143,17 @@ def without_excerpts(rejects: pa.Table, which: pa.Array | pa.ChunkedArray) -> pa
 
 
 def simulate_merge(folder: Folder, part: Part, update: PartUpdate, scratch: Path) -> dict[str, SourceEntry]:
-    """The counts that `merge_part` would record, if every document were tagged without fail."""
+    """The counts that `merge_part` would record, if every document were tagged successfully."""
     counts = RowCounter()
     with open_database(scratch) as db:
         merge = _Merge(folder, part, update, None, db, None)
         documents = itertools.chain(merge.remaining(), merge.current())
-        for _ in itertools.chain(counts.documents(documents), counts.rejects(merge.rejects())):
-            pass
-    return _counted(part, update, counts)
-
-
-def _counted(part: Part, update: PartUpdate, counts: RowCounter) -> dict[str, SourceEntry]:
-    entries = {name: dataclasses.replace(entry) for name, entry in (part.sources | update.entries).items()}
-    for name, entry in entries.items():
-        counts.update(name, entry)
-    return entries
-
-
-def load_tagged(db: Database, chunks: Iterable[pa.Table]) -> None:
-    """The table `tagged`, from a journal's documents and rejects. One saved twice counts once."""
-    select = f"{KEY}, {HASH}, batch, kind = 'rejects' AS failed, word_count, sentence_count"
-    db.load("journal", JOURNAL, chunks, select)
-    db.sql("CREATE TABLE firsts AS SELECT min(n) AS n FROM journal GROUP BY key, hash")
-    db.sql("CREATE TABLE tagged AS FROM journal SEMI JOIN firsts USING (n)")
-    db.sql("DROP TABLE journal")
+        deque(itertools.chain(counts.documents(documents), counts.rejects(merge.rejects())), maxlen=0)
+    return counts.applied_to(part.sources | update.entries)
 
 
 class _Merge:
-    """Each method yields a table's new rows, to be read to their end before the next is begun."""
+    """Each method yields a table's new rows, which must be consumed before the next is called."""
 
     def __init__(
         self,
@@ -160,10 +164,9 @@ class _Merge:
         db: Database,
         run_id: str | None,
     ) -> None:
-        """With no `run_id`, the result is only foreseen."""
+        """With no `run_id`, the merge is only simulated."""
         self._folder, self._part, self._update, self._edit, self._db = folder, part, update, edit, db
-        self._journal = journal_files(folder, part.number)
-        self.model_id = folder.state.model.model_id if folder.state.model else ""
+        self._journal = folder.journal_files(part.number)
         self.failed_sources: set[str] = set()
 
         complete = [name for name, entry in update.entries.items() if entry.complete]
@@ -182,9 +185,10 @@ class _Merge:
         db.load("found", SCANNED, update.documents, f"{KEY}, {HASH}, {_PLACE}, {_FORMER}, date, position")
         db.load("rejected", REJECTS, update.rejects, KEY)
         db.load("moved_out", DOCUMENTS, update.moved_out, KEY)
-        columns = [*_IDS, "batch", "word_count", "sentence_count"]
-        load_tagged(db, read_journal(folder, self._journal, ["documents", "rejects"], columns))
-        db.sql(_CURRENT, {"model_id": self.model_id, "run_id": run_id or "", "simulated": run_id is None})
+        load_tagged(db, folder, self._journal)
+        db.sql(
+            _CURRENT, {"model_id": folder.state.model_id, "run_id": run_id or "", "simulated": run_id is None}
+        )
         db.sql(_REMAINING)
 
     def remaining(self) -> Iterator[pa.Table]:
@@ -195,11 +199,11 @@ class _Merge:
         return self._db.pick(self._update.documents, current)
 
     def mentions(self, table: str) -> Iterator[pa.Table]:
-        folder, db, with_moved_in = self._folder, self._db, self._update.with_moved_in
-        stored = with_moved_in(folder.chunks(self._part, table, _IDS), table, _IDS)
+        folder, db = self._folder, self._db
+        stored = self._update.stored(folder, self._part, table, ID_COLUMNS)
         db.load("mentions", MENTIONS, stored, f"{KEY}, {HASH}")
-        yield from db.pick(with_moved_in(folder.chunks(self._part, table), table), _STORED_MENTIONS)
-        journal = read_journal(folder, self._journal, [table], [*_IDS, "batch"])
+        yield from db.pick(self._update.stored(folder, self._part, table), _STORED_MENTIONS)
+        journal = read_journal(folder, self._journal, [table], [*ID_COLUMNS, "batch"])
         db.load("mentions", JOURNAL, journal, f"{KEY}, {HASH}, batch")
         yield from db.pick(read_journal(folder, self._journal, [table]), _NEW_MENTIONS)
 
@@ -215,5 +219,5 @@ class _Merge:
                 yield chunk
 
     def _stored(self, table: str) -> Iterator[pa.Table]:
-        for chunk in self._update.with_moved_in(self._folder.chunks(self._part, table), table):
+        for chunk in self._update.stored(self._folder, self._part, table):
             yield self._edit(table, chunk) if self._edit else chunk

@@ -1,14 +1,13 @@
-"""What an output folder remembers beside its tables, as JSON. A stored format: new fields need defaults."""
+"""The folder's state and the parts' manifests, as JSON. A stored format: new fields need defaults."""
 
-import dataclasses
 import datetime
 import secrets
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import BaseModel
 
-from clozetag.tables.layout import FORMAT_VERSION
+from clozetag.tables import layout
 
 READER_VERSION = 1
 """Raise it when a file may give other rows than in the last release: each source is then read once more."""
@@ -18,7 +17,7 @@ MAX_BAD_ROWS = 100
 
 @dataclass(slots=True)
 class SourceEntry:
-    """What is known of one source."""
+    """A manifest's entry for one source."""
 
     version: str | None = None
     """The file's version when it was last read to its end."""
@@ -38,12 +37,12 @@ class SourceEntry:
     """Those with `in_source` false."""
     rejects: int = 0
     undecodable: int = 0
-    """The rejects that the `encoding` setting may mend."""
+    """The rejects that the `encoding` setting may fix."""
     first_reject: str | None = None
     reader: int = 0
     """The `READER_VERSION` that it was read with."""
     emptied: bool = False
-    """The file has lost all its documents, which is taken for damage unless they turn up elsewhere."""
+    """The file has lost all its documents, which counts as damage unless they appear elsewhere."""
     mixed_ids: bool = False
     """Some of its stored documents may have their ids from an earlier id field."""
     bad_rows: tuple[int, ...] = ()
@@ -59,17 +58,15 @@ class SourceEntry:
         return self.stale or any(model != model_id for model in self.models)
 
     def as_gone(self) -> "SourceEntry":
-        return dataclasses.replace(
-            self, version=None, complete=True, gone=True, emptied=False, suspect_rows=()
-        )
+        return replace(self, version=None, complete=True, gone=True, emptied=False, suspect_rows=())
 
 
 class Part(BaseModel):
-    """The ledger of one file in each table. A source stays in its part for good."""
+    """The manifest of a part, which is one file in each table. A source never changes part."""
 
     number: int
     edition: str | None = None
-    """Names the staged files that this ledger describes. None until the part has files."""
+    """The id of the commit, which names its staged files. None until the part has files."""
     sources: dict[str, SourceEntry] = {}
     rows: dict[str, int] = {}
     """By table."""
@@ -77,6 +74,16 @@ class Part(BaseModel):
     """Documents by `model_id`."""
     lacks_text: bool = False
     """Some mentions may have been stored without their sentence."""
+
+    def with_sources(self, entries: dict[str, SourceEntry]) -> "Part":
+        return self.model_copy(update={"sources": self.sources | entries})
+
+    def table_files(self) -> set[str]:
+        return {layout.table_file(table, self.number) for table in layout.TABLES}
+
+    @property
+    def index_file(self) -> str:
+        return f"{layout.INDEX}/{layout.part_name(self.number)}.{self.edition}"
 
 
 class ModelInfo(BaseModel):
@@ -90,17 +97,21 @@ class ModelInfo(BaseModel):
 class FolderState(BaseModel):
     """What the last run to start was given."""
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = layout.FORMAT_VERSION
     model: ModelInfo | None = None
     store_text: bool = True
     readings: dict[str, dict[str, Any]] = {}
-    """Reading settings by fingerprint, the latest last."""
+    """Read settings by fingerprint, the latest last."""
     roots: dict[str, str] = {}
     """Where each named root last was."""
     started: list[str] = []
-    """The last run to start, after the runs that were cut short just before it."""
+    """The last run to start, after the runs that were interrupted just before it."""
     unmatched: list[int] | None = None
     """The parts changed since moves were last finished. None, as up to 0.2.0, is all."""
+
+    @property
+    def model_id(self) -> str:
+        return self.model.model_id if self.model else ""
 
     def id_field(self, entry: SourceEntry) -> str:
         """The one that the source was last read with; if it never was, the latest."""

@@ -1,4 +1,4 @@
-"""Finding the documents that have moved: each has left its source, and another holds its id and text.
+"""Finding moved documents: those that have left their source, while another source has their id and text.
 
 Ids from different id fields cannot be compared, so between those the text alone decides.
 """
@@ -14,20 +14,20 @@ from clozetag.corpus.listing import Roots
 from clozetag.tables.database import HASH, KEY, Database
 from clozetag.tables.folder import Folder
 from clozetag.tables.index import ID, parts_holding
+from clozetag.tables.layout import ID_COLUMNS
+from clozetag.tables.merge import PartUpdate
 from clozetag.tables.metadata import Part, SourceEntry
-from clozetag.tables.reading import PartUpdate
 from clozetag.tables.schemas import DOCUMENTS, REJECTS, table_of
 from clozetag.tables.source_check import SourceChecker
 
-_IDS = ["source", "doc_id", "text_hash"]
 _SOURCE = "md5_number_lower(source) AS source_key"
 _ROW = f"{KEY}, {HASH}, {ID}, {_SOURCE}"
 _SOURCES = pa.schema(
     dict.fromkeys(["source", "in_source_field", "departed_field", "new_field"], pa.string())
-    | dict.fromkeys(["is_read", "is_whole", "is_named"], pa.bool_())
+    | dict.fromkeys(["is_read", "is_complete", "is_named"], pa.bool_())
 )
 
-# `n` is a row's place in its part's `documents`, or in its reading if it is not `stored`. `id_field` is ''
+# `n` is a row's index in its part's `documents`, or in its update if it is not `stored`. `id_field` is ''
 # where it is not known. `arrived`: just read, and not stored under that key with that text.
 _TABLE = """
 CREATE TABLE known (
@@ -39,7 +39,7 @@ _ADD_STORED = """
 INSERT INTO known
 SELECT $part, stored.n, key, stored.hash, stored.id, stored.source_key, sources.n,
     if(in_source, in_source_field, departed_field), true, is_read, is_named,
-    found.key IS NOT NULL OR (rejected.key IS NULL AND (is_whole OR NOT in_source)), false
+    found.key IS NOT NULL OR (rejected.key IS NULL AND (is_complete OR NOT in_source)), false
 FROM stored
 JOIN sources USING (source_key)
 LEFT JOIN found USING (key)
@@ -89,13 +89,13 @@ FROM (SELECT part, n, arg_min(place, rank) AS place FROM candidates GROUP BY par
 
 
 class MoveDetector:
-    """Compares some parts, as their readings will leave them, with the rest of the folder.
+    """Compares some parts, as their updates will leave them, with the rest of the folder.
 
     `find` makes two tables in `db`: `moved`, the stored rows that have moved, and `origins`.
     """
 
     def __init__(self, folder: Folder, db: Database, named: Collection[str]) -> None:
-        """The ledgers are up to date for the `named` sources. Any other may have changed unseen."""
+        """The manifests are up to date for the `named` sources. Any other may have changed unseen."""
         self.gone: set[str] = set()
         self.changed: set[str] = set()
         """Both hold only sources that are not named, and share a document with one that is."""
@@ -148,13 +148,11 @@ class MoveDetector:
             is_read, old = name in update.entries, part.sources.get(name, entry)
             departed = self._stored_field(old)
             fields = state.id_field(old) if old.complete else departed, departed, state.id_field(entry)
-            is_whole = entry.emptied or (is_read and entry.complete)
-            sources.append((name, *fields, is_read, is_whole, name in self._named))
+            is_complete = entry.emptied or (is_read and entry.complete)
+            sources.append((name, *fields, is_read, is_complete, name in self._named))
         self._sources[part.number] = list(entries)
-        db.load(
-            "sources", _SOURCES, [table_of(sources, _SOURCES)], f"{_SOURCE}, {', '.join(_SOURCES.names[1:])}"
-        )
-        stored = self._folder.chunks(part, "documents", [*_IDS, "in_source"])
+        db.load("sources", _SOURCES, [table_of(sources, _SOURCES)], f"{_SOURCE}, * EXCLUDE (source, n)")
+        stored = self._folder.chunks(part, "documents", [*ID_COLUMNS, "in_source"])
         db.load("stored", DOCUMENTS, stored, f"{_ROW}, in_source")
         db.load("found", DOCUMENTS, update.documents, _ROW)
         db.load("rejected", REJECTS, update.rejects, KEY)
@@ -167,7 +165,7 @@ class MoveDetector:
         if not db.count("FROM known WHERE NOT is_named"):
             return
         shared = _MATCHED.format(old="NOT absent AND NOT is_named", new="NOT absent AND is_named")
-        places = db.sql(f"SELECT DISTINCT part, source_number FROM ({shared})").fetchall()
+        places = db.rows(f"SELECT DISTINCT part, source_number FROM ({shared})")
         with tempfile.TemporaryFile() as file:
             checker = SourceChecker(self._folder, file)
             for number, index in places:
@@ -178,10 +176,8 @@ class MoveDetector:
                     self.gone.add(name)
                 elif state == "changed":
                     deque(checker.rows(name, entry), maxlen=0)
-            self.changed, missing = checker.whole, checker.missing(db, "known")
+            self.changed, missing = checker.complete, checker.missing(db, "known")
         checked = pa.table({"source": pa.array(self.gone | self.changed, pa.string())})
         db.load("checked", checked.schema, [checked], _SOURCE)
-        db.sql(
-            f"""UPDATE known SET absent = true
-            WHERE key IN (SELECT key FROM ({missing}) SEMI JOIN checked USING (source_key))"""
-        )
+        absent = f"SELECT key FROM ({missing}) SEMI JOIN checked USING (source_key)"
+        db.sql(f"UPDATE known SET absent = true WHERE key IN ({absent})")

@@ -1,5 +1,6 @@
-"""Counting a part's rows for its ledger, as they pass on their way to its files."""
+"""Counting a part's rows for its manifest, while they stream to its files."""
 
+import dataclasses
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -47,10 +48,14 @@ class RowCounter:
                 self._first_rejects.setdefault(source, place + reason)
             yield chunk
 
-    def update(self, source: str, entry: SourceEntry) -> None:
-        entry.documents, entry.departed = self._documents[source, True], self._documents[source, False]
-        entry.rejects, entry.undecodable = self._rejects[source], self._undecodable[source]
-        entry.first_reject = self._first_rejects.get(source)
-        if entry.complete and not entry.departed:
-            entry.mixed_ids = False
-            entry.bad_rows, entry.suspect_rows = (*entry.bad_rows, *entry.suspect_rows)[:MAX_BAD_ROWS], ()
+    def applied_to(self, entries: dict[str, SourceEntry]) -> dict[str, SourceEntry]:
+        """Copies of `entries`, with these counts."""
+        entries = {source: dataclasses.replace(entry) for source, entry in entries.items()}
+        for source, entry in entries.items():
+            entry.documents, entry.departed = self._documents[source, True], self._documents[source, False]
+            entry.rejects, entry.undecodable = self._rejects[source], self._undecodable[source]
+            entry.first_reject = self._first_rejects.get(source)
+            if entry.complete and not entry.departed:
+                entry.mixed_ids = False
+                entry.bad_rows, entry.suspect_rows = (*entry.bad_rows, *entry.suspect_rows)[:MAX_BAD_ROWS], ()
+        return entries

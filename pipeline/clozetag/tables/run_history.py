@@ -1,9 +1,10 @@
-"""Finished runs, as their records under `_runs` tell them. Reading these opens no table."""
+"""The records of finished runs, under `_runs`. Reading them opens no table."""
 
 import datetime
 from concurrent.futures import ThreadPoolExecutor
+from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from clozetag.services.terminal import warn
 from clozetag.tables import layout
@@ -17,7 +18,7 @@ RATE_WORDS = 10_000
 
 
 class DocumentCounts(BaseModel):
-    """Beneath the inputs named. `rejected` counts every reject that stands, not only this run's."""
+    """Under the inputs named. `rejected` counts every stored reject, not only this run's."""
 
     tagged: int
     unchanged: int
@@ -33,8 +34,24 @@ class SourceCounts(BaseModel):
     """Those that still hold another model's tags, or wait for a retag."""
 
 
+class Flag(BaseModel):
+    table: str
+    type: str
+    change: Literal["jumped", "fell", "vanished"]
+    mentions: int
+    rate: float
+    usual_rate: float
+    """Both are mentions in 10,000 words."""
+    new_model: bool
+    """The last run before it that tagged anything had another model."""
+
+    def __str__(self) -> str:
+        rates = f"{self.rate:,.1f} in {RATE_WORDS:,} words, against {self.usual_rate:,.1f} in earlier runs"
+        return f"{self.type} {self.change}: {rates}." + (" The model is new." if self.new_model else "")
+
+
 class RunRecord(BaseModel):
-    """The figures of a run's record. None of them quotes the corpus."""
+    """The statistics in a run's record. None of them quotes the corpus."""
 
     run_id: str
     release: str | None = None
@@ -50,7 +67,7 @@ class RunRecord(BaseModel):
     """From listing the inputs to publishing the last part, less `startup_seconds`."""
     actors: int = 0
     actor_peak_memory: int = 0
-    """Of the actor that took most, in bytes."""
+    """The maximum over the actors, in bytes."""
     by_type: dict[str, dict[str, int]]
     score_counts: dict[str, dict[str, list[int]]] = {}
     """For each type that has mentions, how many lie in each twentieth of the scores."""
@@ -63,6 +80,8 @@ class RunRecord(BaseModel):
     """Why `exit_status` is not 0."""
     output: str
     model: ModelInfo
+    flags: list[Flag] | None = Field(default=None, exclude=True)
+    """Records of 0.1.0 have none."""
 
     @property
     def began(self) -> datetime.datetime:
@@ -89,7 +108,7 @@ def recent_runs(store: FileStore) -> list[RunRecord]:
 
 
 def recent_records(store: FileStore, count: int) -> list[tuple[RunRecord, bytes]]:
-    """Each with the JSON that it was read from, which says more."""
+    """Each with its raw JSON, which has further keys."""
 
     def read(name: str) -> tuple[RunRecord, bytes] | None:
         content = store.read(name) or b""
@@ -99,6 +118,6 @@ def recent_records(store: FileStore, count: int) -> list[tuple[RunRecord, bytes]
             warn(f"Passing over {store.name}/{name}, which is not a run's record.")
             return None
 
-    names = [f"{layout.RUNS}/{name}" for name in store.names(layout.RUNS) if name.endswith(".json")]
+    names = [name for name in store.paths(layout.RUNS) if name.endswith(".json")]
     with ThreadPoolExecutor(16) as threads:
         return [record for record in threads.map(read, names[-count:]) if record]

@@ -42,7 +42,7 @@ MENTIONS = _declare(**_DOCUMENT, **_MENTION)
 REJECTS = _declare(source=_TEXT, position=_COUNT, doc_id=_TEXT, reason=_TEXT, excerpt=_TEXT)
 SCHEMAS = {"documents": DOCUMENTS, "events": MENTIONS, "entities": MENTIONS, "rejects": REJECTS}
 
-# A document as read. `former_id` is the id that its row had under the last reading, if that was another.
+# A document as read. `former_id` is the id that its row had under the last settings, if it differed.
 SCANNED = pa.schema(
     [DOCUMENTS.field(name) for name in ("source", "position", "doc_id", "text_hash", "date", "fields")]
     + [("chars", _COUNT), ("words", _COUNT), ("former_id", _TEXT)]
@@ -63,10 +63,18 @@ JOURNAL = _declare(
 )
 
 
+def string_schema(*names: str) -> pa.Schema:
+    return pa.schema(dict.fromkeys(names, pa.string()))
+
+
 def table_of(rows: Sequence[Sequence[Any]], schema: pa.Schema) -> pa.Table:
     """From tuples in the order of `schema`."""
     columns = zip(*rows, strict=True) if rows else [()] * len(schema)
     return pa.table(dict(zip(schema.names, columns, strict=True)), schema=schema)
+
+
+def iter_rows(chunks: Iterable[pa.Table]) -> Iterator[dict[str, Any]]:
+    return (row for chunk in chunks for row in chunk.to_pylist())
 
 
 def conform(table: pa.Table, schema: pa.Schema, **constants: Any) -> pa.Table:

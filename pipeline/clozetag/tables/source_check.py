@@ -1,9 +1,7 @@
-"""Reading stored sources again, outside a run's inputs, to learn which documents they still hold."""
+"""Rereading stored sources, even outside the inputs, to check which documents they still hold."""
 
 from collections.abc import Iterator
 from typing import IO
-
-import pyarrow as pa
 
 from clozetag.corpus.listing import Roots
 from clozetag.corpus.reading import read_source
@@ -12,24 +10,25 @@ from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import UsageError
 from clozetag.tables.database import HASH, KEY, Database
 from clozetag.tables.folder import Folder
+from clozetag.tables.layout import ID_COLUMNS
 from clozetag.tables.metadata import SourceEntry
-from clozetag.tables.schemas import GROUP_ROWS, table_of
+from clozetag.tables.schemas import GROUP_ROWS, string_schema, table_of
 from clozetag.tables.spill import SpillBuffer
 
-_SEEN = pa.schema(dict.fromkeys(["source", "doc_id", "text_hash"], pa.string()))
+_SEEN = string_schema(*ID_COLUMNS)
 
 
 class SourceChecker:
     """Reads stored sources as `annotate` last did, and notes what they hold now."""
 
     def __init__(self, folder: Folder, file: IO[bytes]) -> None:
-        self.whole: set[str] = set()
+        self.complete: set[str] = set()
         """The sources read to their end."""
         self._folder, self._spill = folder, SpillBuffer(file)
         self._buffered: list[tuple[str, str | None, str | None]] = []
 
     def rows(self, name: str, entry: SourceEntry) -> Iterator[Row]:
-        state, whole = self._folder.state, True
+        state, complete = self._folder.state, True
         settings = ReadSettings.model_validate(state.readings.get(entry.reading, {}))
         try:
             for item in read_source(Source(name, Roots(state.roots).url(name), None, None), settings):
@@ -39,13 +38,13 @@ class SourceChecker:
                 if len(self._buffered) >= GROUP_ROWS:
                     self._flush()
                 if isinstance(item, Reject):
-                    whole = whole and not item.ends_source
+                    complete = complete and not item.ends_source
                 else:
                     yield item
         except UsageError:
             return
-        if whole:
-            self.whole.add(name)
+        if complete:
+            self.complete.add(name)
 
     def missing(self, db: Database, stored: str) -> str:
         """A query for the rows of the table `stored` that were not read, even as a reject."""

@@ -1,4 +1,4 @@
-"""Rows set aside for later in the run, in a file with no name, which not even SIGKILL leaves behind."""
+"""Arrow chunks spilled to an unnamed temporary file, which not even SIGKILL leaves behind."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -8,12 +8,12 @@ import pyarrow as pa
 
 
 class SpillBuffer:
-    """A list of chunks that can be read many times. Spools may share one `tempfile.TemporaryFile`."""
+    """A list of chunks that can be read many times. Buffers may share one `tempfile.TemporaryFile`."""
 
     def __init__(self, file: IO[bytes], chunks: Iterable[pa.Table] = ()) -> None:
         self.rows = 0
         self._file = file
-        self._places: list[tuple[int, int]] = []
+        self._ranges: list[tuple[int, int]] = []
         for chunk in chunks:
             self.append(chunk)
 
@@ -24,10 +24,10 @@ class SpillBuffer:
         options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
         with pa.ipc.new_stream(buffer, chunk.schema, options=options) as stream:
             stream.write_table(chunk)
-        self._places.append((self._file.seek(0, os.SEEK_END), self._file.write(buffer.getvalue())))
+        self._ranges.append((self._file.seek(0, os.SEEK_END), self._file.write(buffer.getvalue())))
         self.rows += len(chunk)
 
     def __iter__(self) -> Iterator[pa.Table]:
-        for start, size in self._places:
+        for start, size in self._ranges:
             self._file.seek(start)
             yield pa.ipc.open_stream(self._file.read(size)).read_all()

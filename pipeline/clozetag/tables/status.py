@@ -1,4 +1,4 @@
-"""`clozetag status`: an output folder at a glance, from its ledgers alone."""
+"""`clozetag status`: a summary of an output folder, from its manifests alone."""
 
 import json
 from collections import Counter
@@ -8,7 +8,6 @@ from pydantic import BaseModel
 
 from clozetag.tables import layout
 from clozetag.tables.folder import Folder
-from clozetag.tables.journal import journal_files
 from clozetag.tables.lease import current_holder
 from clozetag.tables.metadata import ModelInfo
 from clozetag.tables.run_history import recent_records
@@ -52,18 +51,15 @@ def read_status(output: str) -> Status:
 
 
 def unfinished_work(folder: Folder) -> list[str]:
-    """What the next run that names these sources will take up."""
-    model, entries = folder.state.model, dict(folder.entries())
+    """What the next run that names these sources will resume."""
+    entries = [entry for _, entry in folder.entries()]
+    outdated = sum(entry.is_outdated(folder.state.model_id) for entry in entries if folder.state.model)
     counts = {
         "runs that have not finished": len(folder.unfinished_runs()),
-        "sources not read and tagged to their end": sum(not entry.complete for entry in entries.values()),
-        "sources that hold an earlier model's tags, or wait for a retag": sum(
-            entry.is_outdated(model.model_id) for entry in entries.values() if model
-        ),
-        "journal files of tags not yet published": len(journal_files(folder)),
-        "parts published in some tables only": sum(
-            bool(folder.unpublished(p)) for p in folder.parts.values()
-        ),
+        "sources not read and tagged to their end": sum(not entry.complete for entry in entries),
+        "sources that hold an earlier model's tags, or wait for a retag": outdated,
+        "journal files of tags not yet published": len(folder.journal_files()),
+        "parts published in some tables only": sum(map(bool, map(folder.unpublished, folder.parts.values()))),
         "parts not yet checked for moved documents": len(folder.state.unmatched or ()),
         "`forget` commands cut short": int(not folder.forgotten.applied),
     }

@@ -21,7 +21,7 @@ from clozetag.tables import layout
 
 
 def is_full(error: Exception) -> bool:
-    """Whether a disk has no room. DuckDB and MinIO say so in words alone."""
+    """Whether a disk is full. DuckDB and MinIO say so only in the message."""
     in_words = re.search("No space left|Disk quota exceeded|StorageFull", str(error))
     return bool(in_words) or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
 
@@ -58,7 +58,7 @@ class FileStore:
         return self._path(name) if self._local else str(self._fs.unstrip_protocol(self._path(name)))
 
     def refuse_among_tables(self, target: str) -> None:
-        """A stranger's file there would break the readers, and stop the next run."""
+        """A foreign file there would break the readers, and stop the next run."""
         for own in (*layout.TABLES, layout.RUNS, layout.PRIVATE):
             if f"{storage.public_name(target)}/".startswith(f"{self.name}/{own}/"):
                 raise UsageError(f"{self.name}/{own} is for clozetag's own files. Name another --output.")
@@ -73,17 +73,18 @@ class FileStore:
             return []
         return sorted(entry.rpartition("/")[2] for entry in found - {path})
 
+    def paths(self, folder: str) -> list[str]:
+        return [f"{folder}/{name}" for name in self.names(folder)]
+
     def read(self, name: str) -> bytes | None:
         try:
-            content: bytes = self._fs.cat_file(self._path(name))
+            return self._fs.cat_file(self._path(name))
         except FileNotFoundError:
             return None
-        return content
 
     def open(self, name: str) -> IO[bytes]:
         self._fs.invalidate_cache()
-        file: IO[bytes] = self._fs.open(self._path(name), "rb")
-        return file
+        return self._fs.open(self._path(name), "rb")
 
     @contextlib.contextmanager
     def writing(self, name: str) -> Iterator[IO[bytes]]:

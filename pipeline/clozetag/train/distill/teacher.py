@@ -6,9 +6,8 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from clozetag.annotate.batches import DocumentBatch
+from clozetag.annotate.batches import DocumentBatch, Tag
 from clozetag.annotate.pool import RayPool
-from clozetag.annotate.rows import Tag
 from clozetag.annotate.settings import AnnotateSettings
 from clozetag.document import Document, Mention
 from clozetag.model.references import ResolvedModel

@@ -12,8 +12,8 @@ from clozetag.labels.examples import load_examples
 from clozetag.labels.ontology import Ontology
 from clozetag.services import storage
 from clozetag.services.files import json_line, read_start, write_file
+from clozetag.tables.database import open_tables
 from clozetag.tables.folder import Folder
-from clozetag.tables.query import open_tables
 from clozetag.tables.store import FileStore
 from clozetag.train.review.selection import (
     MAX_SENTENCE_CHARS,

@@ -19,8 +19,8 @@ from operator import itemgetter
 
 from clozetag.document import Mention
 from clozetag.labels.examples import SECTIONS, Example, sentence_examples
+from clozetag.tables.database import SENTENCE_KEY, Database
 from clozetag.tables.metadata import ModelInfo
-from clozetag.tables.query import SENTENCE_KEY, Tables
 
 # Longer ones are mostly tables, lists and pieces of either.
 MAX_SENTENCE_CHARS = 450
@@ -126,7 +126,7 @@ def _dedup_key(text: str) -> str:
     return re.sub(r"[\W\d_]+", "", text.casefold())
 
 
-def sample_sentences(tables: Tables, model: ModelInfo, wanted: int) -> list[TaggedSentence]:
+def sample_sentences(tables: Database, model: ModelInfo, wanted: int) -> list[TaggedSentence]:
     """Each with all of its mentions. There are many times `wanted`, if the folder has them."""
     each = max(SAMPLED_MENTIONS, 20 * wanted) // len([*model.event_types, *model.entity_types])
     parameters = {"events": model.event_types, "entities": model.entity_types, "each": max(each, 2 * wanted)}

@@ -143,8 +143,8 @@ def test_documents_that_leave_stay_until_pruned(corpus, out, model):
     assert (run_annotate(corpus, out).documents.tagged, ids(out, in_source=False)) == (0, [])
 
 
-@pytest.mark.parametrize("mishap", ["cut short", "emptied", "garbled", "folder emptied", "folder missing"])
-def test_a_mishap_removes_nothing_and_is_tried_again(corpus, out, model, mishap, tmp_path):
+@pytest.mark.parametrize("failure", ["cut short", "emptied", "garbled", "folder emptied", "folder missing"])
+def test_a_failure_removes_nothing_and_is_tried_again(corpus, out, model, failure, tmp_path):
     lines = b"".join(
         b'{"id": %d, "text": "Ana saw %s."}\n' % (n, os.urandom(40).hex().encode()) for n in range(300)
     )
@@ -153,11 +153,11 @@ def test_a_mishap_removes_nothing_and_is_tried_again(corpus, out, model, mishap,
     file.write_bytes(gzip.compress(lines))
     run_annotate([corpus, other], out, model)
     before = tables(out)
-    if mishap.startswith("folder"):
-        file.unlink() if mishap == "folder emptied" else shutil.rmtree(corpus)
+    if failure.startswith("folder"):
+        file.unlink() if failure == "folder emptied" else shutil.rmtree(corpus)
     else:
         contents = {"cut short": file.read_bytes()[:7000], "emptied": gzip.compress(b"")}
-        file.write_bytes(contents.get(mishap, gzip.compress(b"<html>\n")))
+        file.write_bytes(contents.get(failure, gzip.compress(b"<html>\n")))
     for _ in range(2):
         assert run_annotate([corpus, other], out, prune=True, force=True).exit_status == 3
         assert tables(out)["documents"] == before["documents"]
@@ -187,7 +187,7 @@ def test_repeated_ids_and_rejects(corpus, out, model):
     assert (run_annotate(corpus, out).exit_status, rows(out, "rejects")) == (0, [])
 
 
-def test_poison_is_not_tried_every_night_but_is_with_a_new_model(corpus, out, model, new_model):
+def test_poison_is_not_tried_every_run_but_is_with_a_new_model(corpus, out, model, new_model):
     write_jsonl(corpus / "a.jsonl", {"bad": "CRASH"})
     run_annotate(corpus, out, model)
     assert (run_annotate(corpus, out).sources.read, ids(out, "rejects")) == (0, ["bad"])
@@ -245,7 +245,7 @@ def test_store_text_false_is_remembered_and_covers_the_whole_folder(corpus, out,
     assert tables(out) == full
 
 
-def test_a_dry_run_foretells_the_run_and_writes_nothing(corpus, out, model, new_model):
+def test_a_dry_run_predicts_the_run_and_writes_nothing(corpus, out, model, new_model):
     write_jsonl(corpus / "a.jsonl", {str(n): "Ana counted. " * 9 for n in range(30)})
     write_jsonl(corpus / "b.jsonl", TEN)
     write_jsonl(corpus / "c.jsonl", TEN)
@@ -256,10 +256,10 @@ def test_a_dry_run_foretells_the_run_and_writes_nothing(corpus, out, model, new_
     )
     (corpus / "c.jsonl").unlink()
     before, options = everything(out), {"prune": True, "force": True, "retag_limit": 7}
-    foretold = run_annotate(corpus, out, new_model, dry_run=True, **options)
-    assert everything(out) == before and foretold.estimated_seconds is not None
+    predicted = run_annotate(corpus, out, new_model, dry_run=True, **options)
+    assert everything(out) == before and predicted.estimated_seconds is not None
     done = run_annotate(corpus, out, new_model, **options)
-    assert (foretold.documents, foretold.words, foretold.moved) == (done.documents, done.words, 1)
+    assert (predicted.documents, predicted.words, predicted.moved) == (done.documents, done.words, 1)
     assert done.documents.model_dump() == {"tagged": 8, "unchanged": 24, "removed": 17, "rejected": 1}
 
 
@@ -314,7 +314,7 @@ def test_chunks_of_any_size_give_the_same_tables(corpus, out, model, monkeypatch
 
 
 def test_text_with_no_full_stops_is_stored_in_linear_space(corpus, out, model, monkeypatch):
-    monkeypatch.setattr("clozetag.annotate.rows.MAX_STORED_CHARS", 2_000_000)
+    monkeypatch.setattr("clozetag.annotate.batches.MAX_STORED_CHARS", 2_000_000)
     text = "So. " + "Anastasia waved and " * 1000
     write_jsonl(corpus / "a.jsonl", {"long": text, "too long": text * 3})
     run_annotate(corpus, out, model)

@@ -83,7 +83,7 @@ def test_a_file_caught_in_the_middle_of_an_export_loses_nothing(corpus, out, mod
 
 
 def test_a_huge_id_is_not_stored_with_each_of_many_mentions(corpus, out, model, monkeypatch):
-    monkeypatch.setattr("clozetag.annotate.rows.MAX_STORED_CHARS", 1_000_000)
+    monkeypatch.setattr("clozetag.annotate.batches.MAX_STORED_CHARS", 1_000_000)
     write_jsonl(corpus / "a.jsonl", {"a": "Ana waved. " * 100, "b" * 10_000: "Ana waved. " * 100})
     run_annotate(corpus, out, model)
     assert (ids(out), ids(out, "rejects")) == (["a"], ["b" * 10_000])
@@ -114,8 +114,8 @@ def test_a_flipped_bit_in_a_table_is_named_and_not_copied_on(corpus, out, model)
 def test_stray_files_among_the_records_are_passed_over(corpus, out, model):
     write_jsonl(corpus / "a.jsonl", {"x": "Ana waved."})
     run_annotate(corpus, out, model)
-    ledger = out / "_clozetag" / "parts" / "part-00000.json"
-    shutil.copy(ledger, f"{ledger}.bak")
+    manifest = out / "_clozetag" / "parts" / "part-00000.json"
+    shutil.copy(manifest, f"{manifest}.bak")
     (out / "_runs" / "notes.json").write_text("to do")
     write_jsonl(corpus / "b.jsonl", {"y": "Bo waved."})
     run_annotate(corpus, out)

@@ -37,7 +37,7 @@ def _small_sizes(monkeypatch):
     monkeypatch.setattr(journal, "MAX_BUFFER_BYTES", 1)
 
 
-class World:
+class History:
     def __init__(self, seed, folder):
         self.random = random.Random(seed)
         self.corpus = folder / "corpus"
@@ -175,41 +175,41 @@ def check_moves(output, before, summary):
     return summary.documents.tagged - summary.retagged <= len(new)
 
 
-def live_through(seed, folder, output, nights):
-    world, known, pruning, bare = World(seed, folder), {}, False, False
-    for _ in range(nights):
-        world.change()
-        options = {"retag_limit": world.random.choice([None, None, 0, 2])}
-        options |= {"retag": True} if world.random.random() < 0.1 else {}
-        options |= {"prune": True, "force": True} if world.random.random() < 0.2 else {}
-        crash_at = world.random.randrange(90) if world.random.random() < 0.5 else None
+def check_history(seed, folder, output, runs):
+    history, known, pruning, bare = History(seed, folder), {}, False, False
+    for _ in range(runs):
+        history.change()
+        options = {"retag_limit": history.random.choice([None, None, 0, 2])}
+        options |= {"retag": True} if history.random.random() < 0.1 else {}
+        options |= {"prune": True, "force": True} if history.random.random() < 0.2 else {}
+        crash_at = history.random.randrange(90) if history.random.random() < 0.5 else None
         with contextlib.suppress(Crash), crashing(crash_at) as crash:
-            summary = run_annotate(world.corpus, output, **world.settings, **options)
+            summary = run_annotate(history.corpus, output, **history.settings, **options)
         before, known = known, stored_keys(output)
         pruning |= "prune" in options
-        bare |= not world.settings["store_text"]  # Such documents are tagged again for their sentences.
+        bare |= not history.settings["store_text"]  # Such documents are tagged again for their sentences.
         assert pruning or all(key in known or one in known.values() for key, one in before.items())
         if not crash.happened:
             assert check_moves(output, before, summary) or bare or pruning
         pruning &= crash.happened  # A prune that crashed after its commit is finished by a later run.
 
-    world.mend()  # Else --prune spares what a broken row might be.
-    run_annotate(world.corpus, output, **world.settings, prune=True, force=True)
-    run_annotate(world.corpus, folder / "fresh", **world.settings)
+    history.mend()  # Else --prune spares what a broken row might be.
+    run_annotate(history.corpus, output, **history.settings, prune=True, force=True)
+    run_annotate(history.corpus, folder / "fresh", **history.settings)
     assert tables(output) == tables(folder / "fresh")
-    verdict = verify(str(output))
-    assert (verdict.problems, verdict.notes, verdict.documents_not_compared) == ([], [], 0)
-    assert run_annotate(world.corpus, output, **world.settings).sources.read == 0
+    result = verify(str(output))
+    assert (result.problems, result.notes, result.documents_not_compared) == ([], [], 0)
+    assert run_annotate(history.corpus, output, **history.settings).sources.read == 0
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_on_a_disk(seed, tmp_path):
-    live_through(seed, tmp_path, tmp_path / "out", nights=7)
+    check_history(seed, tmp_path, tmp_path / "out", runs=7)
 
 
 @pytest.mark.parametrize("seed", range(100, 102))
 def test_on_s3(seed, tmp_path, s3):
-    live_through(seed, tmp_path, f"{s3}/out", nights=5)
+    check_history(seed, tmp_path, f"{s3}/out", runs=5)
 
 
 def test_a_file_that_comes_back_for_a_killed_run_and_goes_again_is_pruned(corpus, out, model):
@@ -229,7 +229,7 @@ def test_a_file_that_comes_back_for_a_killed_run_and_goes_again_is_pruned(corpus
     assert (summary.documents.removed, summary.exit_status) == (1, 0)
 
 
-def test_a_crash_at_every_write_of_one_night(tmp_path):
+def test_a_crash_at_every_write_of_one_run(tmp_path):
     import shutil
 
     corpus, first, out = tmp_path / "corpus", tmp_path / "first", tmp_path / "out"

@@ -56,7 +56,7 @@ def test_an_id_of_several_texts_is_refused_unless_settled(corpus, out, command):
     assert names(out) == ["Bo", "Cy"]
 
 
-def test_an_id_that_matches_nothing_fails_and_bars_nothing(corpus, out, command):
+def test_an_id_that_matches_nothing_fails_and_blocks_nothing(corpus, out, command):
     assert [command("1", "typo")[0], command("typo")[0], command("1")[0]] == [1, 1, 0]
     assert command("3", "--source", "elsewhere.jsonl")[0] == 1
     assert command("future", "--all-sources")[0] == 1

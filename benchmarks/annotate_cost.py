@@ -1,8 +1,8 @@
-"""What a night costs, through the real command.
+"""What a run costs, through the real command.
 
-    python benchmarks/nights_cost.py edits MODEL CORPUS     nothing changed; then 1% of the documents edited
-    python benchmarks/nights_cost.py scale MODEL            100,000 and 1,000,000 documents; one file added
-    python benchmarks/nights_cost.py files MODEL            100,000 .txt files
+    python benchmarks/annotate_cost.py edits MODEL CORPUS     nothing changed; then 1% of the documents edited
+    python benchmarks/annotate_cost.py scale MODEL            100,000 and 1,000,000 documents; one file added
+    python benchmarks/annotate_cost.py files MODEL            100,000 .txt files
 
 CORPUS is a folder of .jsonl.gz files. `python tests/models.py DIR` writes a tiny MODEL.
 """
@@ -19,13 +19,13 @@ import time
 from pathlib import Path
 from typing import Any
 
-from nights_rig import check, descendants, keep_runs_in, query, sentence, start, write_jsonl
+from harness import check, descendants, isolate, query, sentence, start, write_jsonl
 
 # The tagger answers a repeated sentence from memory, so `scale` and `files` time all but the model.
 SENTENCES = [sentence(random.Random(seed)) for seed in range(1000)]
 
 
-def night(title: str, corpus: Path, output: Path, model: str) -> dict[str, Any]:
+def timed_run(title: str, corpus: Path, output: Path, model: str) -> dict[str, Any]:
     began, peak, used_ray = time.monotonic(), 0, False
     cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     process = start("annotate", corpus, "--output", output, "--model", model)
@@ -52,9 +52,9 @@ def night(title: str, corpus: Path, output: Path, model: str) -> dict[str, Any]:
 def edits(work: Path, model: str, original: Path) -> None:
     corpus = Path(shutil.copytree(original, work / "corpus", copy_function=shutil.copyfile))
     corpus.chmod(0o755)
-    night("first night", corpus, work / "out", model)
+    timed_run("first run", corpus, work / "out", model)
     for _ in range(3):
-        check(not night("nothing changed", corpus, work / "out", model)["used_ray"], "it started Ray")
+        check(not timed_run("nothing changed", corpus, work / "out", model)["used_ray"], "it started Ray")
     edited = set()
     for path in corpus.glob("*.jsonl.gz"):
         rows = [json.loads(line) for line in gzip.decompress(path.read_bytes()).splitlines()]
@@ -62,7 +62,7 @@ def edits(work: Path, model: str, original: Path) -> None:
             row["text"] += " It was edited."
             edited.add((str(path), str(row["id"])))
         path.write_bytes(gzip.compress("".join(json.dumps(row) + "\n" for row in rows).encode(), 1))
-    summary = night("1% edited", corpus, work / "out", model)
+    summary = timed_run("1% edited", corpus, work / "out", model)
     tagged = query(
         f"SELECT source, doc_id FROM {{documents}} WHERE run_id = '{summary['run_id']}'", work / "out"
     )
@@ -71,31 +71,31 @@ def edits(work: Path, model: str, original: Path) -> None:
 
 
 def scale(work: Path, model: str, largest: int) -> None:
-    chance = random.Random(0)
+    rng = random.Random(0)
 
     def write(path: Path, documents: int) -> None:
         path.parent.mkdir(exist_ok=True)
-        write_jsonl(path, ({"id": f"doc-{n}", "text": chance.choice(SENTENCES)} for n in range(documents)))
+        write_jsonl(path, ({"id": f"doc-{n}", "text": rng.choice(SENTENCES)} for n in range(documents)))
 
     for documents in (largest // 10, largest):
         corpus, output = work / f"corpus-{documents}", work / f"out-{documents}"
         write(corpus / "all.jsonl", documents)
-        night(f"{documents:,} documents in one file", corpus, output, model)
-    night("nothing changed", corpus, output, model)
+        timed_run(f"{documents:,} documents in one file", corpus, output, model)
+    timed_run("nothing changed", corpus, output, model)
     write(corpus / "more.jsonl", 1000)
-    night("a file of 1,000 added", corpus, output, model)
-    night("that file alone", corpus / "more.jsonl", work / "out-alone", model)
+    timed_run("a file of 1,000 added", corpus, output, model)
+    timed_run("that file alone", corpus / "more.jsonl", work / "out-alone", model)
 
 
 def files(work: Path, model: str, count: int) -> None:
-    chance, corpus = random.Random(0), work / "corpus"
+    rng, corpus = random.Random(0), work / "corpus"
     for n in range(count):
         (corpus / f"{n // 1000:03}").mkdir(parents=True, exist_ok=True)
-        (corpus / f"{n // 1000:03}" / f"{n}.txt").write_text(chance.choice(SENTENCES))
-    night(f"{count:,} .txt files", corpus, work / "out", model)
-    night("nothing changed", corpus, work / "out", model)
-    (corpus / "one-more.txt").write_text(chance.choice(SENTENCES))
-    night("one added", corpus, work / "out", model)
+        (corpus / f"{n // 1000:03}" / f"{n}.txt").write_text(rng.choice(SENTENCES))
+    timed_run(f"{count:,} .txt files", corpus, work / "out", model)
+    timed_run("nothing changed", corpus, work / "out", model)
+    (corpus / "one-more.txt").write_text(rng.choice(SENTENCES))
+    timed_run("one added", corpus, work / "out", model)
 
 
 def main() -> None:
@@ -107,7 +107,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
-        keep_runs_in(work)
+        isolate(work)
         if arguments.part == "edits":
             edits(work, arguments.model, arguments.corpus or parser.error("edits needs a CORPUS"))
         elif arguments.part == "scale":

@@ -81,7 +81,7 @@ def test_a_move_tags_and_doubles_nothing(corpus, out, model, change, moved, apar
 
 
 @pytest.mark.parametrize("first_half", ["leaves", "arrives"])
-def test_the_halves_may_come_on_different_nights(corpus, out, model, first_half, monkeypatch):
+def test_the_halves_may_come_on_different_runs(corpus, out, model, first_half, monkeypatch):
     one_part_each(monkeypatch)
     write_jsonl(corpus / "a.jsonl", ROWS)
     run_annotate(corpus, out, model)
@@ -136,7 +136,7 @@ def test_moved_documents_wait_their_turn_for_a_new_model(corpus, out, model, new
     assert (summary.documents.tagged, summary.retagged, len(ids(out, model_id="first"))) == (2, 2, 4)
 
 
-def test_a_night_opens_only_the_parts_that_share_a_document(corpus, out, model, monkeypatch):
+def test_a_run_opens_only_the_parts_that_share_a_document(corpus, out, model, monkeypatch):
     one_part_each(monkeypatch)
     write_jsonl(corpus / "a.jsonl", ROWS[:3])
     write_jsonl(corpus / "b.jsonl", ROWS[3:])

@@ -1,4 +1,4 @@
-"""For nights_cost.py and the faults scripts: running the command, servers on loopback, reading tables."""
+"""For annotate_cost.py and the faults scripts: running the command, servers on loopback, reading tables."""
 
 import contextlib
 import json
@@ -24,10 +24,10 @@ NAMES = ["Maria Lopez", "Siemens", "Kofi Mensah", "Oslo", "Acme Ltd", "Lima", "W
 VERBS = ["bought", "attacked", "met", "sued", "left", "hired", "praised", "visited"]
 
 
-def sentence(chance: random.Random) -> str:
+def sentence(rng: random.Random) -> str:
     """Nearly all differ, as the tagger would answer a repeat from memory."""
-    pick = chance.choice
-    return f"{pick(NAMES)} {pick(VERBS)} {pick(NAMES)} {chance.randrange(10**6)} times."
+    pick = rng.choice
+    return f"{pick(NAMES)} {pick(VERBS)} {pick(NAMES)} {rng.randrange(10**6)} times."
 
 
 def write_jsonl(url: str | Path, rows: Iterable[Mapping[str, Any]]) -> None:
@@ -127,8 +127,8 @@ def s3_bucket(data: Path, log: Path) -> Iterator[str]:
     login = {"MINIO_ROOT_USER": user, "MINIO_ROOT_PASSWORD": password, "HOME": str(log.parent)}
     command = [program, "server", "--quiet", "--address", f"127.0.0.1:{port}", data]
     with server(command, log, port, MINIO_BROWSER="off", MINIO_UPDATE="off", **login):
-        storage.s3_client("s3://nights").create_bucket(Bucket="nights")
-        yield "s3://nights"
+        storage.s3_client("s3://benchmark").create_bucket(Bucket="benchmark")
+        yield "s3://benchmark"
 
 
 def query(sql: str, output: str | Path) -> list[tuple[Any, ...]]:
@@ -151,7 +151,7 @@ def check_equal(output: str | Path, fresh: str | Path) -> None:
     print(f"  equal to an undisturbed run, and verified: {', '.join(counts)}", flush=True)
 
 
-def keep_runs_in(folder: Path) -> None:
+def isolate(folder: Path) -> None:
     """So that a benchmark leaves the user's own MLflow store and cluster alone."""
     os.environ["XDG_DATA_HOME"] = str(folder / "data")
     for name in ("MLFLOW_TRACKING_URI", "RAY_ADDRESS"):

@@ -7,7 +7,7 @@ from clozetag.tables.drift import flags
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    """Makes the record of a night that found so many deeds."""
+    """Makes the record of a run that found so many deeds."""
     folder = tmp_path_factory.mktemp("flags")
     real = run_annotate(
         write_jsonl(folder / "a.jsonl", {"a": "Ana left."}), folder / "out", rule_model(folder)
@@ -22,7 +22,7 @@ def run(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("earlier", "tonight", "expected"),
+    ("earlier", "current", "expected"),
     [
         ([50, 55, 45], 150, ["jumped"]),
         ([50, 55, 45], 12, ["fell"]),
@@ -38,11 +38,11 @@ def run(tmp_path_factory):
         ([10, 200, 30, 150, 5], 250, []),
     ],
 )
-def test_a_change_is_flagged_only_if_it_is_large_and_beyond_chance(run, earlier, tonight, expected):
-    assert [flag.change for flag in flags(run(tonight), list(map(run, earlier)))] == expected
+def test_a_change_is_flagged_only_if_it_is_large_and_beyond_chance(run, earlier, current, expected):
+    assert [flag.change for flag in flags(run(current), list(map(run, earlier)))] == expected
 
 
-def test_the_size_of_a_night_and_idle_nights_raise_no_flag(run):
+def test_the_size_of_a_run_and_idle_runs_raise_no_flag(run):
     assert flags(run(500, words=100_000), [run(50), run(0, words=0)]) == []
     assert flags(run(0, words=100), [run(50)]) == flags(run(0, words=0), [run(50)]) == []
 
@@ -54,4 +54,4 @@ def test_one_document_full_of_a_type_is_no_jump(run):
 def test_steady_rates_are_seldom_flagged(run):
     draw = np.random.default_rng(0)
     series = [list(map(run, draw.poisson(mean, 6))) for mean in draw.uniform(0.5, 30, 1000)]
-    assert sum(len(flags(nights[-1], nights[:-1])) for nights in series) <= 2
+    assert sum(len(flags(runs[-1], runs[:-1])) for runs in series) <= 2

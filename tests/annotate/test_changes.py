@@ -82,10 +82,10 @@ def test_prune_spares_a_document_whose_row_is_malformed(corpus, out, model, new_
     write_jsonl(corpus / "a.jsonl", [*ROWS, "{always broken"])
     run_annotate(corpus, out, model)
     write_jsonl(corpus / "a.jsonl", [ROWS[0], broken, ROWS[3], "{always broken"])
-    foretold = run_annotate(corpus, out, prune=True, force=True, dry_run=True)
+    predicted = run_annotate(corpus, out, prune=True, force=True, dry_run=True)
     assert (
         run_annotate(corpus, out, new_model, prune=True, force=True).documents.removed
-        == foretold.documents.removed
+        == predicted.documents.removed
     )
     assert (run_annotate(corpus, out).sources.read, ids(out, "events")) == (0, list(left))
     run_annotate(corpus, out, prune=True, force=True, reread=True)

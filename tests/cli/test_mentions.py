@@ -1,4 +1,4 @@
-from clozetag.cli.display.mentions import marked, print_document
+from clozetag.cli.mentions import marked, print_document
 from clozetag.document import Document, Mention
 
 

@@ -11,7 +11,7 @@ import pytest
 from annotate_helpers import rows, run_annotate, write_jsonl
 from clozetag import Tagger
 from clozetag.annotate.settings import AnnotateSettings
-from clozetag.cli.display.nights import print_summary
+from clozetag.cli.annotate import print_summary
 from clozetag.cli.main import main
 from clozetag.settings import load_settings
 
@@ -24,7 +24,7 @@ TEXTS = {
 }
 
 
-def test_the_job_tags_as_the_tagger_does_and_an_idle_night_loads_nothing(corpus, out, tiny_model, tmp_path):
+def test_the_job_tags_as_the_tagger_does_and_an_idle_run_loads_nothing(corpus, out, tiny_model, tmp_path):
     from mlflow import MlflowClient
 
     write_jsonl(corpus / "a.jsonl", TEXTS)

@@ -1,3 +1,5 @@
+"""Paths and rule-based models for tests that run `annotate`."""
+
 import pytest
 
 from annotate_helpers import rule_model

@@ -108,8 +108,8 @@ def test_the_views(out):
 
 
 def test_verify_passes_a_sound_folder(corpus, out):
-    verdict = verify(str(out))
-    assert (verdict.problems, verdict.documents, verdict.mentions_compared, verdict.shared_ids) == (
+    result = verify(str(out))
+    assert (result.problems, result.documents, result.mentions_compared, result.shared_ids) == (
         [],
         3,
         9,
@@ -118,8 +118,8 @@ def test_verify_passes_a_sound_folder(corpus, out):
     write_jsonl(corpus / "dt=2026-01-01" / "b.jsonl", {"x": "Changed since."})
     assert "b.jsonl: documents whose text has changed" in verify(str(out)).problems[0]
     (corpus / "dt=2026-01-01" / "b.jsonl").unlink()
-    verdict = verify(str(out))
-    assert (verdict.problems, verdict.documents_not_compared) == ([], 1)
+    result = verify(str(out))
+    assert (result.problems, result.documents_not_compared) == ([], 1)
 
 
 def test_a_rewritten_table_keeps_its_mode(corpus, out):
