@@ -1,6 +1,5 @@
 """Drawing a seed's training and test examples."""
 
-import json
 import random
 from collections import Counter
 from collections.abc import Sequence
@@ -31,22 +30,22 @@ def draw(data: Data, seed: int) -> DataSplit:
     order = random.Random(seed).sample(range(len(pool)), len(pool))
     chosen = order[: data.sentences] if data.k is None else _k_of_each(pool, order, data.k)
     if data.empty is not None:
-        chosen = [n for n in chosen if _labels(pool[n])]
+        chosen = [n for n in chosen if pool[n].labels]
         wanted = round(data.empty * len(chosen))
         if data.empty_pool:
             events, entities = (None if getattr(pool[0], section) is None else () for section in SECTIONS)
             raw = [Example(text, events, entities) for text in _texts(data.empty_pool)]
             order = random.Random(seed).sample(range(len(pool), len(pool) + len(raw)), len(raw))
             test, pool = test or _without(pool, chosen), [*pool, *raw]
-        chosen += _enough([n for n in order if not _labels(pool[n])], wanted, "pool")
+        chosen += _enough([n for n in order if not pool[n].labels], wanted, "pool")
     train, test = [pool[n] for n in chosen], test or _without(pool, chosen)
     if data.unseen:
         seen = {one.text for one in train}
         test = [one for one in test if one.text not in seen]
     test = random.Random(0).sample(test, len(test))
     if data.empty is not None:
-        labelled = [one for one in test if _labels(one)]
-        empty = [n for n, one in enumerate(test) if not _labels(one)]
+        labelled = [one for one in test if one.labels]
+        empty = [n for n, one in enumerate(test) if not one.labels]
         test = labelled + [test[n] for n in _enough(empty, round(data.empty * len(labelled)), "test set")]
         random.Random(0).shuffle(test)
     if not test[: data.test_size]:
@@ -55,33 +54,22 @@ def draw(data: Data, seed: int) -> DataSplit:
 
 
 def write_examples(examples: Sequence[Example], file: Path) -> None:
-    with file.open("w", encoding="utf-8") as lines:
-        for one in examples:
-            row = {
-                section: [{"type": label.type, "start": label.start, "end": label.end} for label in labels]
-                for section in SECTIONS
-                if (labels := getattr(one, section)) is not None
-            }
-            lines.write(json.dumps({"text": one.text, **row}) + "\n")
+    file.write_text("".join(example.json_line() for example in examples), encoding="utf-8")
 
 
 def _k_of_each(pool: Sequence[Example], order: Sequence[int], k: int) -> list[int]:
     """The rarest types go first, as their sentences bring mentions of the common ones along."""
-    totals = Counter(label.type for one in pool for label in _labels(one))
+    totals = Counter(label.type for one in pool for label in one.labels)
     counts: Counter[str] = Counter()
     chosen: dict[int, None] = {}
     for name in sorted(totals, key=lambda name: (totals[name], name)):
         for n in order:
             if counts[name] >= k:
                 break
-            if n not in chosen and name in (types := [label.type for label in _labels(pool[n])]):
+            if n not in chosen and name in (types := [label.type for label in pool[n].labels]):
                 chosen[n] = None
                 counts.update(types)
     return list(chosen)
-
-
-def _labels(example: Example) -> tuple[Label, ...]:
-    return (*(example.events or ()), *(example.entities or ()))
 
 
 def _without(pool: Sequence[Example], chosen: Sequence[int]) -> list[Example]:
@@ -103,8 +91,7 @@ def _loaded(loader: str, path: str, _changed: int) -> list[Example]:
 
 def _read(paths: Sequence[str], loader: str, ontology: str) -> list[Example]:
     """With the ontology's types alone, in its spelling."""
-    known = load_ontology(ontology)
-    names = {section: {name_key(name): name for name in getattr(known, section)} for section in SECTIONS}
+    names = load_ontology(ontology).spellings()
 
     def kept(labels: tuple[Label, ...] | None, types: dict[str, str]) -> tuple[Label, ...] | None:
         if labels is None or not types:

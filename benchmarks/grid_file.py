@@ -14,7 +14,8 @@ A cell is `every`, then its column, then its row, then the command line. Keys ar
 
 import importlib
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -106,8 +107,8 @@ def read_grid(
         for column, of_column in grid.columns.items():
             if re.search(only, name := f"{row} {column}".strip()):
                 layers = {"seeds": grid.seeds}, grid.every, of_column, of_row, given
-                cell = _checked(Cell, _with_paths(_merged(layers), paths), f"{file}, {name}")
-                cell.settings(output="")  # A slip in the last row should not wait for the runs before it.
+                cell = _checked(Cell, _with_paths(reduce(_merged, layers, {}), paths), f"{file}, {name}")
+                cell.settings(output="")  # A mistake in the last row should not wait for the runs before it.
                 for reference in filter(None, (cell.data.loader, cell.baseline, cell.evaluate.more)):
                     function(reference)
                 cells[row, column] = cell
@@ -124,23 +125,14 @@ def function(reference: str) -> Callable[..., Any]:
         raise UsageError(f"{reference!r} names no function: {error}. Write module:function.") from None
 
 
-def _merged(layers: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    merged: dict[str, Any] = {}
-    for layer in layers:
-        for (*groups, last), value in _leaves(layer):
-            place = merged
-            for group in groups:
-                if not isinstance(place.get(group), dict):
-                    place[group] = {}
-                place = place[group]
-            place[last] = value
-    return merged
-
-
-def _leaves(values: Mapping[str, Any], at: Sequence[str] = ()) -> Iterator[tuple[Sequence[str], Any]]:
-    for key, value in values.items():
-        keys = (*at, *str(key).split("."))
-        yield from _leaves(value, keys) if isinstance(value, dict) else [(keys, value)]
+def _merged(base: dict[str, Any], layer: Mapping[str, Any]) -> dict[str, Any]:
+    for dotted, value in layer.items():
+        key, _, rest = str(dotted).partition(".")
+        if rest or isinstance(value, dict):
+            inner = base[key] if isinstance(base.get(key), dict) else {}
+            value = _merged(inner, {rest: value} if rest else value)
+        base = base | {key: value}
+    return base
 
 
 def _with_paths(value: Any, paths: Mapping[str, str | None]) -> Any:

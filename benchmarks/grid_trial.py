@@ -14,6 +14,7 @@ from grid_file import Cell, function
 
 import clozetag
 from clozetag.evaluate.scores import score
+from clozetag.evaluate.test_set import predict
 from clozetag.labels.examples import sentence_examples
 from clozetag.model.manifest import MANIFEST_FILE
 
@@ -68,14 +69,7 @@ class Trial:
         )
         if evaluate.gold_types:
             test = sentence_examples(test, tagger.cloze.language)
-            documents = [
-                tagger.cloze.localize(one.text, {label.type for label in one.events or ()}) for one in test
-            ]
-        else:
-            documents = list(tagger.tag([one.text for one in test], **evaluate.options))
-        candidates = None
-        if any(one.entities for one in test) and (cloze := getattr(tagger, "cloze", None)):
-            candidates = cloze.candidates([one.text for one in test])
+        documents, candidates = predict(tagger, test, evaluate.gold_types, **evaluate.options)
         scores = score(test, documents, candidates=candidates, types=evaluate.types)
         return scores.model_dump(exclude_none=True) | (
             function(evaluate.more)(tagger, test) if evaluate.more else {}

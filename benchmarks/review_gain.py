@@ -9,14 +9,13 @@ on the held-out half. "tagged" is a random draw among the sentences in which the
 """
 
 import argparse
-import json
 import random
 import statistics
 from collections.abc import Sequence
-from dataclasses import asdict
 
 import torch
 from accuracy import encoding_once
+from grid_data import write_examples
 
 from clozetag import Tagger
 from clozetag.evaluate.compare_models import paired_scores
@@ -32,7 +31,7 @@ from clozetag.train.settings import TrainSettings
 def trained(arguments: argparse.Namespace, examples: Sequence[Example], seed: int) -> Tagger:
     with scratch_folder() as scratch:
         file, folder = scratch / "examples.jsonl", scratch / "model"
-        file.write_text("".join(json.dumps(asdict(example)) + "\n" for example in examples))
+        write_examples(examples, file)
         settings = TrainSettings(
             ontology=arguments.ontology,
             examples=str(file),

@@ -38,7 +38,7 @@ class Document:
         return _notebook_html(self)
 
 
-_MOST_CHARS = 50_000
+_MAX_HTML_CHARS = 50_000
 # Translucent, so that they suit dark themes, and so that an overlap shows both.
 _COLOURS = {"events": "rgba(214,51,132,.25)", "entities": "rgba(13,160,210,.25)"}
 # Without these classes, Jupyter would typeset what stands between two dollar signs.
@@ -53,7 +53,7 @@ def base_direction(text: str) -> Literal["ltr", "rtl"]:
 
 def _notebook_html(document: Document) -> str:
     """The text is cut wherever a mention starts or ends, so mentions may nest or cross."""
-    text = document.text[:_MOST_CHARS]
+    text = document.text[:_MAX_HTML_CHARS]
     starting: defaultdict[int, list[tuple[Mention, str]]] = defaultdict(list)
     edges = {0, len(text)}
     for section, colour in _COLOURS.items():

@@ -2,7 +2,7 @@ import datetime
 
 import pytest
 
-from clozetag.corpus.causes import RowError
+from clozetag.corpus.causes import RejectError
 from clozetag.corpus.dates import read_date
 
 DAY = datetime.date(2026, 3, 14)
@@ -31,7 +31,7 @@ def test_spellings(written):
 
 @pytest.mark.parametrize("written", ["01/02/2026", "1-2-2026 10:00", "Mon 01/02/2026", "26-03-14"])
 def test_an_ambiguous_date_asks_for_the_order(written):
-    with pytest.raises(RowError, match="`date_order`"):
+    with pytest.raises(RejectError, match="`date_order`"):
         read_date(written, None)
 
 
@@ -47,7 +47,7 @@ def test_the_order_settles_it(order, expected):
     ["March 2026", "14 March", "2026", "2026-02-30", "46095", "03.14.2026", "soon", "Monday", "9" * 30],
 )
 def test_nothing_is_made_up(written):
-    with pytest.raises(RowError):
+    with pytest.raises(RejectError):
         read_date(written, None)
 
 

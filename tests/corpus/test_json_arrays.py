@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clozetag.corpus.decoding import read_chunks
+from clozetag.corpus.decoding import TextStream
 
 ROWS = [{"id": 1, "text": "A ferry sank."}, {"id": 2, "text": "Ana left Tromsø."}]
 PAIRS = [("1", "A ferry sank."), ("2", "Ana left Tromsø.")]
@@ -22,12 +22,12 @@ ONE, TWO = (json.dumps(row) for row in ROWS)
     st.integers(1, 40),
 )
 def test_any_array_comes_back_wherever_the_chunks_end(read, texts, indent, chunk):
-    def in_chunks(*arguments):
-        text = "".join(read_chunks(*arguments))
+    def in_chunks(stream, chunks=TextStream.chunks):
+        text = "".join(chunks(stream))
         return (text[start : start + chunk] for start in range(0, len(text), chunk))
 
     rows = [{"id": n, "tags": [{"a": [text]}], "text": text} for n, text in enumerate(texts)]
-    with mock.patch("clozetag.corpus.jsonl.read_chunks", in_chunks):
+    with mock.patch.object(TextStream, "chunks", in_chunks):
         result = read("any.json", json.dumps(rows, indent=indent, ensure_ascii=False))
     assert [(row.position, row.text) for row in result.items] == list(enumerate(texts, 1))
 

@@ -88,13 +88,18 @@ ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 10}]\n" 
         ("[" * 30, "levels deep"),
         ("[" * 100_000, "levels deep|nesting depth"),
         (ALIASES, "counting aliases"),
-        ("#" * (MAX_BYTES + 1), "MB"),
     ],
     ids=itertools.count(),
 )
 def test_refusals_name_the_line_and_cause(content, message):
     with pytest.raises(UsageError, match=message):
         parse_yaml(content, "f")
+
+
+def test_a_file_over_the_limit(tmp_path):
+    (tmp_path / "f").write_text("#" * (MAX_BYTES + 1))
+    with pytest.raises(UsageError, match="MB"):
+        read_yaml(tmp_path / "f")
 
 
 def test_a_missing_file(tmp_path):

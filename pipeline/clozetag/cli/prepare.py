@@ -158,6 +158,7 @@ def check(
       clozetag check --config conf/train.yaml
     """
     from clozetag.labels.checks import run
+    from clozetag.labels.checks.inputs import CheckedInputs
     from clozetag.settings import load_settings
     from clozetag.train.recipes import check_language
     from clozetag.train.settings import TrainSettings
@@ -165,14 +166,8 @@ def check(
     paths, overrides = split_arguments(arguments)
     files = {"ontology": at_most_one(paths, "ontology"), "examples": examples, "corpus": corpus or None}
     given = load_settings(TrainSettings, config, overrides, {**files, "dev": dev, "output": "not written"})
-    checked = run.check(
-        given.ontology,
-        given.examples,
-        given.dev,
-        given.corpus,
-        given,
-        functools.partial(check_language, given),
-    )
+    inputs = CheckedInputs(given.ontology, given.examples, given.dev, given.corpus, given)
+    checked = run.check(inputs, functools.partial(check_language, given))
     if as_json:
         print(json.dumps(checked.model_dump()))
     else:

@@ -20,6 +20,8 @@ class Reason(str):
 
 
 class RejectError(Exception):
+    """Rejects the row that is being read or, raised between rows, the rest of the file."""
+
     def __init__(self, reason: Reason) -> None:
         super().__init__(reason)
         self.reason = reason
@@ -165,11 +167,3 @@ _PATTERNS = [
 def cause_code(reason: str) -> str:
     """The code of a reason that any release wrote, such as `date-order`."""
     return next((code for code, pattern in _PATTERNS if pattern.match(reason)), OTHER)
-
-
-class RowError(RejectError):
-    """This row cannot be a document."""
-
-
-class UnreadableError(RejectError):
-    """Nothing more can be read from this file."""

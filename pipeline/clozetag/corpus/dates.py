@@ -6,7 +6,7 @@ import re
 from typing import Any
 from urllib.parse import unquote
 
-from clozetag.corpus.causes import Cause, RowError
+from clozetag.corpus.causes import Cause, RejectError
 from clozetag.corpus.fields import as_string
 from clozetag.corpus.settings import DateOrder
 
@@ -18,7 +18,7 @@ _EPOCH = re.compile(r"(\d{9,10})(?:\d{3}){0,3}(?:\.\d+)?")
 _FOLDER = re.compile(r"(?:^|/)(?:dt|date)=([^/]+)(?=/)", re.I)
 
 
-class AmbiguousDateError(RowError):
+class AmbiguousDateError(RejectError):
     pass
 
 
@@ -28,11 +28,11 @@ def read_date(value: Any, order: DateOrder | None) -> datetime.date | None:
     if text is None:
         return None
     if len(text) > 100:
-        raise RowError(Cause.BAD_DATE.reason())
+        raise RejectError(Cause.BAD_DATE.reason())
     try:
         return _parse(" ".join(text.split()), order)
     except (ValueError, OverflowError):
-        raise RowError(Cause.BAD_DATE.reason()) from None
+        raise RejectError(Cause.BAD_DATE.reason()) from None
 
 
 def folder_date(path: str, order: DateOrder | None) -> datetime.date | None:
@@ -42,7 +42,7 @@ def folder_date(path: str, order: DateOrder | None) -> datetime.date | None:
             return read_date(value, order)
         except AmbiguousDateError:
             raise
-        except RowError:
+        except RejectError:
             continue
     return None
 
@@ -58,7 +58,7 @@ def _parse(text: str, order: DateOrder | None) -> datetime.date | None:
     if match := _EPOCH.fullmatch(text):  # Seconds since 1970, or their thousandths and so on.
         return datetime.datetime.fromtimestamp(int(match[1]), datetime.UTC).date()
     if re.fullmatch(r"\d{5}(?:[.,]\d+)?", text):  # Spreadsheets count days from 1900 or from 1904.
-        raise RowError(Cause.SERIAL_DATE.reason())
+        raise RejectError(Cause.SERIAL_DATE.reason())
     return _from_words(text, order)
 
 
@@ -74,7 +74,7 @@ def _from_numbers(first: str, second: str, third: str, mark: str, order: DateOrd
         order = "mdy" if two > 12 and mark != "." else "dmy"
     day, month = (one, two) if order == "dmy" else (two, one)
     if month > 12 >= day:
-        raise RowError(Cause.WRONG_DATE_ORDER.reason(order=order))
+        raise RejectError(Cause.WRONG_DATE_ORDER.reason(order=order))
     return datetime.date(_year(third), month, day)
 
 

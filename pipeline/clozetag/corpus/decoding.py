@@ -1,11 +1,11 @@
-"""A stream's lines, none longer than a limit, with undecodable bytes marked so that the rest can be read."""
+"""From bytes to lines, none over a limit, with undecodable bytes marked so that the rest can be read."""
 
 import codecs
 import io
 from collections.abc import Iterator
 from typing import IO, cast
 
-from clozetag.corpus.causes import Cause, Reason, UnreadableError
+from clozetag.corpus.causes import Cause, Reason, RejectError
 from clozetag.corpus.records import EXCERPT_CHARS
 from clozetag.corpus.settings import ReadSettings
 from clozetag.services.files import BOM, bom_encoding
@@ -25,10 +25,10 @@ class LongLine(str):
     """How many double quotes the whole line has."""
 
 
-class PeekedStream(io.BufferedIOBase):
-    """A stream whose start has been looked at. Unlike a buffer, it gives every byte before a break."""
+class TextStream(io.BufferedIOBase):
+    """A text file whose start has been looked at. Unlike a buffer, it gives every byte before an error."""
 
-    def __init__(self, stream: IO[bytes]) -> None:
+    def __init__(self, stream: IO[bytes], settings: ReadSettings) -> None:
         self._read = getattr(stream, "read1", stream.read)
         self._read_error: Exception | None = None
         self.start = b""
@@ -38,6 +38,8 @@ class PeekedStream(io.BufferedIOBase):
         except Exception as error:
             self._read_error = error
         self._unread = io.BytesIO(self.start)
+        self.settings = settings.model_copy(update={"encoding": bom_encoding(self.start, settings.encoding)})
+        """A byte-order mark overrides `encoding`."""
 
     def readable(self) -> bool:
         return True
@@ -49,41 +51,30 @@ class PeekedStream(io.BufferedIOBase):
             raise self._read_error
         return self._read(size)
 
+    def chunks(self) -> Iterator[str]:
+        """The text in pieces, none of them empty."""
+        return codecs.iterdecode(iter(lambda: self.read1(CHUNK_BYTES), b""), self.settings.encoding, _MARK)
 
-def read_chunks(stream: PeekedStream, settings: ReadSettings) -> Iterator[str]:
-    """The text in pieces, none of them empty."""
-    return codecs.iterdecode(iter(lambda: stream.read1(CHUNK_BYTES), b""), settings.encoding, _MARK)
-
-
-def read_lines(stream: PeekedStream, settings: ReadSettings) -> Iterator[str]:
-    """Lines keep their ends."""
-    limit = settings.max_document_chars
-    readline = io.TextIOWrapper(cast(IO[bytes], stream), settings.encoding, _MARK, newline="").readline
-    line = without_bom(readline(limit + 3), settings)
-    while line:
-        if len(line) > limit and len(line.rstrip("\r\n")) > limit:
-            piece, line = line, LongLine(line[:EXCERPT_CHARS])
-            line.quotes = piece.count('"')
-            while piece and piece[-1] not in "\r\n":
-                piece = readline(1 << 20)
-                line.quotes += piece.count('"')
-        yield line
-        line = readline(limit + 3)
-
-
-def open_text(stream: IO[bytes], settings: ReadSettings) -> tuple[PeekedStream, ReadSettings]:
-    """The stream, and the settings for it: a byte-order mark overrides `encoding`."""
-    peeked = PeekedStream(stream)
-    encoding = bom_encoding(peeked.start, settings.encoding)
-    if encoding != settings.encoding:
-        settings = settings.model_copy(update={"encoding": encoding})
-    return peeked, settings
+    def lines(self) -> Iterator[str]:
+        """Lines keep their ends."""
+        limit = self.settings.max_document_chars
+        readline = io.TextIOWrapper(cast(IO[bytes], self), self.settings.encoding, _MARK, newline="").readline
+        line = without_bom(readline(limit + 3), self.settings)
+        while line:
+            if len(line) > limit and len(line.rstrip("\r\n")) > limit:
+                piece, line = line, LongLine(line[:EXCERPT_CHARS])
+                line.quotes = piece.count('"')
+                while piece and piece[-1] not in "\r\n":
+                    piece = readline(1 << 20)
+                    line.quotes += piece.count('"')
+            yield line
+            line = readline(limit + 3)
 
 
 def without_bom(start: str, settings: ReadSettings) -> str:
     # Most UTF-16 is also valid UTF-8, with a NUL beside each letter, and would be tagged as nonsense.
     if start.count("\0", 0, 100) * 3 > max(len(start[:100]), 3):
-        raise UnreadableError(undecodable(settings))
+        raise RejectError(undecodable(settings))
     return start.removeprefix(BOM)
 
 

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from clozetag.corpus.causes import Cause, RowError
+from clozetag.corpus.causes import Cause, RejectError
 from clozetag.corpus.records import replace_surrogates
 from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import UsageError
@@ -23,7 +23,7 @@ class MissingFieldError(UsageError):
     """A file lacks a field that the settings name."""
 
     @classmethod
-    def listing(cls, source: str, setting: str, name: str, found: Iterable[str]) -> "MissingFieldError":
+    def of(cls, source: str, setting: str, name: str, found: Iterable[str]) -> "MissingFieldError":
         names = list(found)
         listed = ", ".join(map(repr, names[:40])) + (", …" if len(names) > 40 else "")
         # In a table with no header these are a row of the corpus, which must stay out of logs.
@@ -68,7 +68,7 @@ def _routes(keys: tuple[Any, ...], name: str) -> list[tuple[Any, str]]:
     wanted = fold_case(name)
     whole = [(key, "") for key in keys if fold_case(str(key)) == wanted]
     if len(whole) > 1:
-        raise RowError(Cause.AMBIGUOUS_FIELD.reason(name=name))
+        raise RejectError(Cause.AMBIGUOUS_FIELD.reason(name=name))
     splits = [(name[:dot], name[dot + 1 :]) for dot, char in enumerate(name) if char == "."]
     return whole + [
         (key, rest) for head, rest in splits for key in keys if fold_case(str(key)) == fold_case(head)

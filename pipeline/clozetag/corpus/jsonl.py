@@ -6,17 +6,8 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
-from clozetag.corpus.causes import Cause, RowError, UnreadableError
-from clozetag.corpus.decoding import (
-    BAD_BYTE,
-    LongLine,
-    PeekedStream,
-    read_chunks,
-    read_lines,
-    too_long,
-    undecodable,
-    without_bom,
-)
+from clozetag.corpus.causes import Cause, RejectError
+from clozetag.corpus.decoding import BAD_BYTE, LongLine, TextStream, too_long, undecodable, without_bom
 from clozetag.corpus.fields import ABSENT, JsonNumber, lookup
 from clozetag.corpus.records import EXCERPT_CHARS, Record, Reject, reject
 from clozetag.corpus.settings import ReadSettings
@@ -50,47 +41,49 @@ class _JsonText(NamedTuple):
     column: int
 
 
-def read_json(stream: PeekedStream, settings: ReadSettings) -> Iterator[Record | Reject]:
+def read_json(stream: TextStream, settings: ReadSettings) -> Iterator[Record | Reject]:
     start = without_bom(stream.start.decode(settings.encoding, "replace"), settings)
     is_array = _ARRAY.match(start) and not _ODD_FIRST_LINE.match(start)
     if is_array and _LIST_OF_LISTS.match(start):
-        raise UnreadableError(Cause.JSON_LAYOUT.reason())
+        raise RejectError(Cause.JSON_LAYOUT.reason())
     rows = (_whole_file if is_array or _INDENTED.match(start) else _lines)(stream, settings)
     first = next(rows, None)
     if first and not is_array and _is_table(first, settings):
         if (second := next(rows, None)) is None:
-            raise UnreadableError(Cause.JSON_LAYOUT.reason())
+            raise RejectError(Cause.JSON_LAYOUT.reason())
         rows = chain([second], rows)
     yield from chain([first] if first else [], rows)
 
 
-def _lines(stream: PeekedStream, settings: ReadSettings) -> Iterator[Record | Reject]:
-    for position, line in enumerate(read_lines(stream, settings), 1):
+def _lines(stream: TextStream, settings: ReadSettings) -> Iterator[Record | Reject]:
+    for position, line in enumerate(stream.lines(), 1):
         try:
             if type(line) is LongLine:
-                raise RowError(too_long(settings))
+                raise RejectError(too_long(settings))
             # Files joined with `cat` keep their byte-order marks, and DOS tools end a file with Ctrl-Z.
             if content := line.strip().strip(BOM + "\x1a"):
                 yield Record(position, _parse(content), line)
-        except RowError as error:
+        except RejectError as error:
             # A file that stops within a row is still being written, or was cut: rows may be missing.
             cut = isinstance(error, _SyntaxError) and line[-1] not in "\r\n" and content[0] == "{"
             yield _reject(position, error, line, settings, cut=cut)
 
 
-def _whole_file(stream: PeekedStream, settings: ReadSettings) -> Iterator[Record | Reject]:
+def _whole_file(stream: TextStream, settings: ReadSettings) -> Iterator[Record | Reject]:
     """A position counts rows, as they may all be on one line."""
-    values = _split_values(read_chunks(stream, settings), settings.max_document_chars)
+    values = _split_values(stream.chunks(), settings.max_document_chars)
     for position, value in enumerate(values, 1):
         try:
             if type(value.text) is LongLine:
-                raise RowError(too_long(settings))
+                raise RejectError(too_long(settings))
             yield Record(position, _parse(value.text, value), value.text)
-        except RowError as error:
+        except RejectError as error:
             yield _reject(position, error, value.text, settings)
 
 
-def _reject(position: int, error: RowError, raw: str, settings: ReadSettings, *, cut: bool = False) -> Reject:
+def _reject(
+    position: int, error: RejectError, raw: str, settings: ReadSettings, *, cut: bool = False
+) -> Reject:
     reason = undecodable(settings) if BAD_BYTE in raw else error.reason
     if cut:
         reason = Cause.CUT_IN_ROW.reason(reason=reason)
@@ -114,11 +107,11 @@ def _is_table(row: Record | Reject, settings: ReadSettings) -> bool:
             or any(lookup(value, name) is not ABSENT for value in listed)
             or (bool(indexed) and all(lookup(value, name) is not ABSENT for value in indexed))
         )
-    except RowError:
+    except RejectError:
         return False
 
 
-class _SyntaxError(RowError):
+class _SyntaxError(RejectError):
     pass
 
 
@@ -127,19 +120,19 @@ def _parse(content: str, origin: _JsonText | None = None) -> dict[str, Any]:
         value, end = _decode(content)
     except json.JSONDecodeError as error:
         if content.startswith(("#", "//", "```")):
-            raise RowError(Cause.COMMENT.reason()) from None
+            raise RejectError(Cause.COMMENT.reason()) from None
         if error.msg.startswith("Expecting property") and content[error.pos :].startswith("}"):
-            raise RowError(Cause.TRAILING_COMMA.reason(place=_place(error, origin))) from None
+            raise RejectError(Cause.TRAILING_COMMA.reason(place=_place(error, origin))) from None
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
         raise _SyntaxError(Cause.BAD_JSON.reason(error=cause, place=_place(error, origin))) from None
     except RecursionError:
-        raise RowError(_TOO_DEEP) from None
+        raise RejectError(_TOO_DEEP) from None
     if end < len(content) and content[end:].strip() != ",":
-        raise RowError(Cause.EXTRA_JSON.reason(column=end + 1))
+        raise RejectError(Cause.EXTRA_JSON.reason(column=end + 1))
     if type(value) is not dict:
-        raise RowError(Cause.NOT_AN_OBJECT.reason())
+        raise RejectError(Cause.NOT_AN_OBJECT.reason())
     if content.count("{") + content.count("[") > MAX_NESTING and _too_deep(value):
-        raise RowError(_TOO_DEEP)
+        raise RejectError(_TOO_DEEP)
     return value
 
 
@@ -167,7 +160,11 @@ def _leading_id(line: str, settings: ReadSettings) -> str | None:
 
 
 def _split_values(chunks: Iterator[str], limit: int) -> Iterator[_JsonText]:
-    """Raises UnreadableError where the brackets stop making sense, as later rows could be nested ones."""
+    """Cuts an array, or a run of indented objects, into the texts of its rows, in flat memory.
+
+    A streaming parser would stop for good at the first bad string, NaN or oversized row; here that costs one
+    row. Raises RejectError where the brackets stop making sense, as later rows could be nested ones.
+    """
     scanner = _Scanner(chunks, limit)
     in_array = after_value = False
     while char := scanner.next_char():
@@ -176,14 +173,14 @@ def _split_values(chunks: Iterator[str], limit: int) -> Iterator[_JsonText]:
         elif char == ("]" if in_array else "["):
             in_array, after_value = not in_array, False
         elif char in ",:]}" or (after_value if in_array else char != "{"):
-            raise UnreadableError(Cause.BAD_JSON_FILE.reason(line=scanner.line, column=scanner.column))
+            raise RejectError(Cause.BAD_JSON_FILE.reason(line=scanner.line, column=scanner.column))
         else:
             yield scanner.value()
             after_value = True
             continue
         scanner.take(1)
     if in_array:
-        raise UnreadableError(Cause.CUT_IN_JSON.reason(line=scanner.line))
+        raise RejectError(Cause.CUT_IN_JSON.reason(line=scanner.line))
 
 
 class _Scanner:
@@ -218,7 +215,7 @@ class _Scanner:
             self._skip(_SCALAR, keep)
         while depth or not size:
             if not (char := self._skip(_TO_BRACKET, keep) if depth else char):
-                raise UnreadableError(Cause.CUT_IN_JSON.reason(line=self.line))
+                raise RejectError(Cause.CUT_IN_JSON.reason(line=self.line))
             keep(self.take(1))
             if char != '"':
                 depth += 1 if char in "[{" else -1

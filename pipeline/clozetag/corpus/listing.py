@@ -168,7 +168,10 @@ def _folder_scope(url: str) -> _Scope:
 
 
 class Roots:
-    """With the root `news=/mnt/news`, the file `/mnt/news/a.jsonl` is the source `news/a.jsonl`."""
+    """Names for folders, which keep a source's name when the corpus moves.
+
+    With the root `news=/mnt/news`, the file `/mnt/news/a.jsonl` is the source `news/a.jsonl`.
+    """
 
     def __init__(self, roots: Mapping[str, str]) -> None:
         self._urls = {name: storage.absolute(url).rstrip("/") for name, url in roots.items()}

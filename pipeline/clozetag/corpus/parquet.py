@@ -26,7 +26,7 @@ def read_parquet(stream: IO[bytes], source: str, settings: ReadSettings) -> Iter
     for field, setting in required_fields(settings).items():
         if not any(_reaches(field, name) for name in names):
             found = [column.name for top in file.schema_arrow for column in top.flatten()]
-            raise MissingFieldError.listing(source, setting, field, found)
+            raise MissingFieldError.of(source, setting, field, found)
     columns = [name for name in names if any(_reaches(field, name) for field in used_fields(settings))]
 
     # Impala and old Spark store strings as bytes.

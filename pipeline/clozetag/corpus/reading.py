@@ -7,17 +7,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, nullcontext, suppress
 from typing import IO
 
-from clozetag.corpus.causes import Cause, RejectError, RowError
+from clozetag.corpus.causes import Cause, RejectError
 from clozetag.corpus.dates import folder_date
-from clozetag.corpus.decoding import (
-    BAD_BYTE,
-    PeekedStream,
-    open_text,
-    read_chunks,
-    too_long,
-    undecodable,
-    without_bom,
-)
+from clozetag.corpus.decoding import BAD_BYTE, TextStream, too_long, undecodable, without_bom
 from clozetag.corpus.delimited.reader import read_delimited
 from clozetag.corpus.fields import ABSENT, MissingFieldError, field_names, lookup, required_fields
 from clozetag.corpus.formats import DECOMPRESSORS, FORMATS, file_path, suffixes
@@ -53,14 +45,12 @@ def read_source(
 
                 records = read_parquet(stream, source.name, settings)
             else:
-                text, settings = open_text(stream, settings)
+                text = TextStream(stream, settings)
+                settings = text.settings
                 if kind == "txt":
                     yield _text_file(text, source, date, settings)
                     return
-                if kind == "jsonl":
-                    records = read_json(text, settings)
-                else:
-                    records = read_delimited(text, source.name, settings)
+                records = read_json(text, settings) if kind == "jsonl" else read_delimited(text, source.name)
             if kind in ("jsonl", "parquet"):
                 records = _with_fields(records, source, settings)
             yield from build_rows(records, settings, date)
@@ -103,9 +93,9 @@ def _copy(stream: IO[bytes], stack: ExitStack, *, whole: bool = True) -> IO[byte
 
 
 def _text_file(
-    stream: PeekedStream, source: Source, date: datetime.date | None, settings: ReadSettings
+    stream: TextStream, source: Source, date: datetime.date | None, settings: ReadSettings
 ) -> Row | Reject:
-    chunks, pieces, size = read_chunks(stream, settings), [], 0
+    chunks, pieces, size = stream.chunks(), [], 0
     while size <= settings.max_document_chars + 1 and (piece := next(chunks, "")):
         pieces.append(piece)
         size += len(piece)
@@ -142,7 +132,7 @@ def _with_fields(
         raise
     if held and missing:
         name, setting = next(iter(missing.items()))
-        raise MissingFieldError.listing(source.name, setting, name, found)
+        raise MissingFieldError.of(source.name, setting, name, found)
     yield from held
     yield from records
 
@@ -150,5 +140,5 @@ def _with_fields(
 def _lacks(record: Record, name: str) -> bool:
     try:
         return lookup(record.values, name) is ABSENT
-    except RowError:
+    except RejectError:
         return False

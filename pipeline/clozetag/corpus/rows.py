@@ -1,4 +1,4 @@
-"""From a format's records to documents: text, id, date and kept fields."""
+"""From a format's records to rows: text, id, date and kept fields."""
 
 import datetime
 import hashlib
@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import Any
 
-from clozetag.corpus.causes import Cause, RowError
+from clozetag.corpus.causes import Cause, RejectError
 from clozetag.corpus.dates import read_date
 from clozetag.corpus.decoding import BAD_BYTE, too_long, undecodable
 from clozetag.corpus.fields import ABSENT, as_string, lookup
@@ -37,7 +37,7 @@ def build_rows(
             try:
                 doc_id = _id(lookup(values, id_field), id_field)
                 if BAD_BYTE in raw:
-                    raise RowError(undecodable(settings))
+                    raise RejectError(undecodable(settings))
                 text = _text(values, settings)
                 if settings.date_field:
                     date = read_date(lookup(values, settings.date_field), settings.date_order)
@@ -45,7 +45,7 @@ def build_rows(
                 for name in settings.keep_fields:
                     if (value := as_string(lookup(values, name))) is not None:
                         fields[name] = value
-            except RowError as error:
+            except RejectError as error:
                 yield reject(position, error.reason, raw or as_string(values) or "", doc_id)
                 continue
             try:
@@ -64,7 +64,7 @@ def _id(value: Any, field: str) -> str | None:
     if type(value) is int or (type(value) is float and value.is_integer()):
         return str(int(value))
     if type(value) in (bool, list, dict):
-        raise RowError(Cause.BAD_ID.reason(name=field))
+        raise RejectError(Cause.BAD_ID.reason(name=field))
     doc_id = as_string(value)
     return doc_id if doc_id and not doc_id.isspace() else None
 
@@ -76,13 +76,13 @@ def _text(values: dict[str, Any], settings: ReadSettings) -> str:
         if type(value) is str:
             parts.append(value)
         elif value is not None and value is not ABSENT:
-            raise RowError(Cause.BAD_TEXT.reason(name=name))
+            raise RejectError(Cause.BAD_TEXT.reason(name=name))
     if not parts:
         cause = Cause.MISSING_TEXT if lookup(values, names[0]) is ABSENT else Cause.NULL_TEXT
-        raise RowError(cause.reason(name=names[0]))
+        raise RejectError(cause.reason(name=names[0]))
     text = parts[0] if len(parts) == 1 else "\n\n".join(filter(None, parts))
     if len(text) > settings.max_document_chars:
-        raise RowError(too_long(settings))
+        raise RejectError(too_long(settings))
     return text
 
 

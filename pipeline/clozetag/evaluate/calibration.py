@@ -1,4 +1,4 @@
-"""Making scores mean what they say, and choosing thresholds, from a labelled sample."""
+"""Calibrating scores and choosing thresholds, from a labelled sample."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ class ScoredMentions:
     """Mentions that a model found at a low threshold."""
 
     values: Floats
-    """Log odds or scores."""
+    """Logits or scores."""
     correct: NDArray[np.bool_]
     labelled: int
     """How many there were to find."""
@@ -39,10 +39,10 @@ class ScoredMentions:
 
 
 def platt(mentions: ScoredMentions, slope: float, shift: float) -> tuple[float, float]:
-    """The logistic fit of being correct to the log odds. A small sample stays near the given line."""
+    """Platt scaling, P(correct) = sigmoid(slope * logit + shift), with a Gaussian prior at the given two."""
     inputs = np.stack([mentions.values, np.ones_like(mentions.values)], axis=1)  # [mentions, 2]
     weights = prior = np.array([slope, shift])
-    penalty = np.diag([4.0, 0.5])  # How firmly the slope and the shift are held to the prior.
+    penalty = np.diag([4.0, 0.5])  # The prior's precision for the slope and the shift.
 
     def loss(weights: Floats) -> float:
         signed = np.where(mentions.correct, -1, 1) * (inputs @ weights)

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, computed_field
@@ -11,12 +11,7 @@ from pydantic import BaseModel, computed_field
 from clozetag.document import Document, Mention
 from clozetag.evaluate.mistakes import context
 from clozetag.evaluate.scores import Alignment, Counts, align, interval, resampled_sums
-from clozetag.evaluate.test_set import (
-    load_test_set,
-    spellings,
-    warn_of_unknown_types,
-    warn_of_unlabelled_types,
-)
+from clozetag.evaluate.test_set import load_test_set, spellings
 from clozetag.labels.examples import SECTIONS, Example, in_order
 from clozetag.labels.ontology import name_key
 from clozetag.model.references import ResolvedModel, resolve_model
@@ -124,16 +119,8 @@ def _changes(pairs: list[_Pair], section: str) -> Iterator[Change]:
                 change = "gained" if label in b.found else "lost"
             else:
                 change = "new_mistake" if label in b.found else "mistake_gone"
-            yield Change(
-                line=a.example.line,
-                section=section,
-                change=change,
-                type=label.type,
-                text=text[label.start : label.end],
-                start=label.start,
-                end=label.end,
-                context=context(text, label.start, label.end),
-            )
+            shown: dict[str, Any] = label.as_json(text) | {"context": context(text, label.start, label.end)}
+            yield Change(line=a.example.line, section=section, change=change, **shown)
 
 
 class ModelName(BaseModel):
@@ -149,10 +136,7 @@ class ModelComparison(PairedScores):
 def compare_models(a: str, b: str, examples: str, types: Iterable[str], runtime: str) -> ModelComparison:
     models = [resolve_model(a), resolve_model(b)]
     manifests = [model.manifest for model in models]
-    labelled, chosen = load_test_set(examples, manifests, types)
-    if not chosen:
-        warn_of_unknown_types(labelled, manifests)
-        warn_of_unlabelled_types(labelled, manifests, TYPES_OPTION)
+    labelled, chosen = load_test_set(examples, manifests, types, warn_with=TYPES_OPTION)
     result = paired_scores(labelled, *tag_with_both(models, labelled, runtime), types=chosen)
     first, second = (ModelName(reference=one.reference, model_id=one.manifest.model_id) for one in models)
     return ModelComparison(**dict(result), a=first, b=second)

@@ -23,8 +23,8 @@ def mistakes(
                     "line": row.example.line,
                     "section": section,
                     "error": _kind(label, found),
-                    "labelled": label and _shown(label, text),
-                    "found": found and _shown(found, text) | {"score": round(row.scores[found], 4)},
+                    "labelled": label and label.as_json(text),
+                    "found": found and found.as_json(text) | {"score": round(row.scores[found], 4)},
                     "context": context(text, start, end),
                 }
 
@@ -59,7 +59,3 @@ def _kind(label: Label | None, found: Label | None) -> str:
     if label and found:
         return "wrong_type" if _place(label) == _place(found) else "wrong_span"
     return "missed" if label else "spurious"
-
-
-def _shown(label: Label, text: str) -> dict[str, Any]:
-    return {"type": label.type, "text": text[label.start : label.end], "start": label.start, "end": label.end}

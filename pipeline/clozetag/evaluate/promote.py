@@ -1,7 +1,10 @@
-"""`clozetag promote`. Moving the alias is the last write, so a command that was cut short can be repeated."""
+"""`clozetag promote`: a candidate replaces the champion if it is no worse at the champion's types.
 
-from collections.abc import Iterable, Iterator
-from typing import Any, Literal
+Moving the alias is the last write, so a command that was cut short can be repeated.
+"""
+
+from collections.abc import Iterator
+from typing import Literal
 
 from pydantic import BaseModel
 
@@ -10,6 +13,7 @@ from clozetag.errors import ClozetagError, UsageError
 from clozetag.evaluate.compare_models import TYPES_OPTION, PairedScores, paired_scores, tag_with_both
 from clozetag.evaluate.scores import Counts, score
 from clozetag.evaluate.test_set import load_test_set, spellings, warn_of_unlabelled_types
+from clozetag.labels.examples import count_labels
 from clozetag.model.manifest import Manifest
 from clozetag.model.references import ResolvedModel, resolve_model
 from clozetag.services.tracking.registry import RegisteredModel, Version
@@ -71,49 +75,40 @@ def promote(settings: PromoteSettings) -> Promotion:
     current, versions = registered.champion(), registered.versions()
     previous = current.number if current else None
     candidate = resolve_model(settings.model)
+    result = _unchanged(settings.name, previous)
     if current and _is_version_of(current, candidate):
-        return _unchanged(settings.name, current)
+        return result
     version = next((one for one in versions if _is_version_of(one, candidate)), None)
 
-    reasons, scores = [], None
-    new_types: list[NewType] = []
     # --force is also the way past a champion whose files are gone.
     if current and (settings.examples or not settings.force):
         champion = resolve_model(current.uri)
         if champion.manifest.model_id == candidate.manifest.model_id:  # It was registered by hand.
-            return _unchanged(settings.name, current)
+            return result
         if not settings.examples:
             raise UsageError(
                 f"{settings.name} has a champion, version {previous}. Add --examples FILE to compare the two "
                 "models on, or --force to replace it unseen."
             )
-        scores, new_types = score_both(
-            champion, candidate, settings.examples, settings.types, settings.runtime
-        )
-        reasons = [*missing_types(champion.manifest, candidate.manifest), *regressions(scores)]
+        result.scores, result.new_types = _score_both(champion, candidate, settings.examples, settings)
+        result.reasons = [*missing_types(champion.manifest, candidate.manifest), *regressions(result.scores)]
     else:
         _smoke_test(candidate, settings)
     if version and version.tags.get(ROLLED_BACK) == "true":
-        reasons.append("it was champion before, and was rolled back")
+        result.reasons.append("it was champion before, and was rolled back")
+    wins = settings.force or not result.reasons
+    result.outcome = "promoted" if wins else "refused"
 
-    wins = settings.force or not reasons
-    source = _log_decision(settings, candidate, scores, reasons, wins, needs_files=version is None)
+    source = _log_decision(settings, candidate, result, is_new=version is None)
     version = version or registered.add(source, {MODEL_ID: candidate.manifest.model_id})
-    verdict = ("forced" if settings.force else "promoted") if wins else "refused"
-    registered.tag(version, {VERDICT: f"{verdict}: {'; '.join(reasons)}" if reasons else verdict})
+    result.version = version.number
+    verdict, reasons = "forced" if settings.force else result.outcome, "; ".join(result.reasons)
+    registered.tag(version, {VERDICT: f"{verdict}: {reasons}" if reasons else verdict})
     if wins:
         registered.tag(version, {REPLACED: str(previous or "none"), ROLLED_BACK: "false"})
         registered.set_champion(version, instead_of=previous)
-    return Promotion(
-        name=settings.name,
-        outcome="promoted" if wins else "refused",
-        version=version.number,
-        champion=version.number if wins else previous,
-        previous=previous,
-        reasons=reasons,
-        scores=scores,
-        new_types=new_types,
-    )
+        result.champion = version.number
+    return result
 
 
 def roll_back(name: str) -> Promotion:
@@ -121,29 +116,25 @@ def roll_back(name: str) -> Promotion:
     registered = RegisteredModel(name)
     if not (current := registered.champion()):
         raise UsageError(f"{name} has no champion to roll back. Check the name, and MLFLOW_TRACKING_URI.")
+    result = _unchanged(name, current.number)
     if (replaced := current.tags.get(REPLACED)) == _RESTORED:
-        return _unchanged(name, current)
+        return result
     if not (target := next((one for one in registered.versions() if str(one.number) == replaced), None)):
         raise UsageError(
             f"Version {current.number} of {name} took the alias from no version that still exists. To choose "
             f"one: clozetag promote models:/{name}/VERSION --name {name} --force"
         )
-    resolve_model(target.uri)  # The nights must be able to fetch it.
+    resolve_model(target.uri)  # `annotate` must be able to fetch it.
     registered.tag(current, {ROLLED_BACK: "true"})
     registered.tag(target, {REPLACED: _RESTORED})
     registered.set_champion(target, instead_of=current.number)
-    return Promotion(
-        name=name,
-        outcome="rolled_back",
-        version=current.number,
-        champion=target.number,
-        previous=current.number,
-    )
+    result.outcome, result.champion = "rolled_back", target.number
+    return result
 
 
-def _unchanged(name: str, current: Version) -> Promotion:
-    number = current.number
-    return Promotion(name=name, outcome="unchanged", version=number, champion=number, previous=number)
+def _unchanged(name: str, number: int | None) -> Promotion:
+    """What a command starts from."""
+    return Promotion(name=name, outcome="unchanged", version=number or 0, champion=number, previous=number)
 
 
 def _is_version_of(version: Version, model: ResolvedModel) -> bool:
@@ -152,7 +143,6 @@ def _is_version_of(version: Version, model: ResolvedModel) -> bool:
 
 def _smoke_test(model: ResolvedModel, settings: PromoteSettings) -> None:
     """With nothing to beat, a model must still load and tag, and a mistake in the examples is still told."""
-    from clozetag.evaluate.test_set import load_test_set
     from clozetag.model.tagger import Tagger
 
     if settings.examples:
@@ -160,20 +150,16 @@ def _smoke_test(model: ResolvedModel, settings: PromoteSettings) -> None:
     list(Tagger.load(model.folder, runtime=settings.runtime).tag(["Siemens bought Altair on Monday."]))
 
 
-def _log_decision(
-    settings: PromoteSettings,
-    model: ResolvedModel,
-    scores: PairedScores | None,
-    reasons: list[str],
-    wins: bool,
-    needs_files: bool,
-) -> str:
-    """Logs the decision as a run, and returns the URI under which MLflow has the model."""
-    uploads = needs_files and not model.reference.startswith("runs:")
+def _log_decision(settings: PromoteSettings, model: ResolvedModel, result: Promotion, is_new: bool) -> str:
+    """Logs it as a run, and returns the URI under which MLflow has the model."""
+    uploads = is_new and not model.reference.startswith("runs:")
     with tracked_run("promote", settings) as run:
         run.log_params({"model_id": model.manifest.model_id, "model_reference": model.reference})
-        run.set_tags({"clozetag.reasons": "; ".join(reasons)} if reasons else {})
-        run.log_metrics({"promoted": wins, **_metrics(scores or PairedScores())})
+        run.set_tags({"clozetag.reasons": "; ".join(result.reasons)} if result.reasons else {})
+        run.log_metrics({"promoted": result.outcome == "promoted"})
+        for name, section in result.scores.sections().items() if result.scores else ():
+            interval = dict(zip(("difference_low", "difference_high"), section.interval, strict=True))
+            run.log_metrics({name: {"f1": section.b.f1, "champion_f1": section.a.f1, **interval}})
         if uploads:
             run.log_model(model.folder)
     if uploads and not run.uploaded:
@@ -181,14 +167,6 @@ def _log_decision(
             "MLflow did not take the model, so nothing was registered. Run the command again."
         )
     return f"runs:/{run.run_id}/model" if uploads else model.reference
-
-
-def _metrics(scores: PairedScores) -> dict[str, Any]:
-    return {
-        name: {"f1": section.b.f1, "champion_f1": section.a.f1}
-        | dict(zip(("difference_low", "difference_high"), section.interval, strict=True))
-        for name, section in scores.sections().items()
-    }
 
 
 def missing_types(champion: Manifest, candidate: Manifest) -> Iterator[str]:
@@ -202,25 +180,20 @@ def missing_types(champion: Manifest, candidate: Manifest) -> Iterator[str]:
                 yield f"it spells the champion's {name} as {kept[section][key]}"
 
 
-def score_both(
-    champion: ResolvedModel, candidate: ResolvedModel, examples: str, types: Iterable[str], runtime: str
+def _score_both(
+    champion: ResolvedModel, candidate: ResolvedModel, examples: str, settings: PromoteSettings
 ) -> tuple[PairedScores, list[NewType]]:
     """New types are scored apart, so that they can neither hide a loss nor count as one."""
-    labelled, chosen = load_test_set(examples, [champion.manifest], types)
+    labelled, chosen = load_test_set(examples, [champion.manifest], settings.types)
     scored = {
         section: {name for name in names.values() if not chosen or name in chosen}
         for section, names in spellings([champion.manifest]).items()
     }
-    if not any(
-        label.type in names
-        for section, names in scored.items()
-        for example in labelled
-        for label in getattr(example, section) or ()
-    ):
+    if not any(name in scored[section] for section, name in count_labels(labelled)):
         raise UsageError("The examples have no label of the champion's types, so they cannot judge a model.")
     if not chosen:
         warn_of_unlabelled_types(labelled, [champion.manifest], TYPES_OPTION)
-    documents = tag_with_both([champion, candidate], labelled, runtime)
+    documents = tag_with_both([champion, candidate], labelled, settings.runtime)
     result = paired_scores(labelled, *documents, types=set().union(*scored.values()))
     for section, names in scored.items():
         if names and not getattr(result, section):

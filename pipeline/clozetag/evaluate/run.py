@@ -1,6 +1,5 @@
-"""`clozetag evaluate`: tag labelled examples as a night would, and score the result."""
+"""`clozetag evaluate`: tag labelled examples as `annotate` would, and score the result."""
 
-from pathlib import Path
 from typing import Any
 
 from pydantic import Field
@@ -9,16 +8,10 @@ from clozetag.errors import UsageError
 from clozetag.evaluate.mistakes import mistakes
 from clozetag.evaluate.scores import Scores, score
 from clozetag.evaluate.settings import EvaluateSettings
-from clozetag.evaluate.test_set import (
-    examples_id,
-    load_test_set,
-    warn_of_unknown_types,
-    warn_of_unlabelled_types,
-)
+from clozetag.evaluate.test_set import examples_id, load_test_set, predict
 from clozetag.labels.examples import sentence_examples
 from clozetag.model.references import resolve_model
-from clozetag.services import storage
-from clozetag.services.files import json_line, write_file
+from clozetag.services.files import is_same_file, json_line, write_file
 from clozetag.services.tracking.runs import tracked_run
 
 
@@ -32,13 +25,11 @@ class Evaluation(Scores):
 
 
 def evaluate(settings: EvaluateSettings) -> Evaluation:
-    if settings.errors and _is_same_file(settings.errors, settings.examples):
+    if settings.errors and is_same_file(settings.errors, settings.examples):
         raise UsageError("`errors` names the file of examples, which would be overwritten. Name another.")
     model = resolve_model(settings.model)
-    examples, types = load_test_set(settings.examples, [model.manifest], settings.types)
-    if not types:
-        warn_of_unknown_types(examples, [model.manifest])
-        warn_of_unlabelled_types(examples, [model.manifest], "types=[first,second]")
+    option = "types=[first,second]"
+    examples, types = load_test_set(settings.examples, [model.manifest], settings.types, warn_with=option)
     if settings.gold_types:
         if model.manifest.kind == "student":
             raise UsageError("`gold_types` skips identification, a stage that a distilled model lacks.")
@@ -50,14 +41,7 @@ def evaluate(settings: EvaluateSettings) -> Evaluation:
         run.log_params({"model": model.reference, "model_reference": model.reference})
         run.log_params({"model_id": model.manifest.model_id, "examples_id": examples_id(examples)})
         tagger = Tagger.load(model.folder, runtime=settings.runtime)
-        cloze, texts = tagger.cloze, [example.text for example in examples]
-        if cloze and settings.gold_types:
-            documents = [
-                cloze.localize(one.text, {label.type for label in one.events or ()}) for one in examples
-            ]
-        else:
-            documents = list(tagger.tag(texts))
-        candidates = cloze.candidates(texts) if cloze and any(one.entities for one in examples) else None
+        documents, candidates = predict(tagger, examples, settings.gold_types)
         scores = score(examples, documents, candidates=candidates, types=types, seed=settings.seed)
         evaluation = Evaluation(**dict(scores), model_id=model.manifest.model_id)
         run.log_metrics(_metrics(scores))
@@ -67,13 +51,6 @@ def evaluate(settings: EvaluateSettings) -> Evaluation:
             write_file(settings.errors, "".join(map(json_line, rows)))
     evaluation.mlflow_hint = run.hint
     return evaluation
-
-
-def _is_same_file(first: str, second: str) -> bool:
-    paths = [Path(storage.absolute(name)) for name in (first, second)]
-    if all(storage.scheme(name) == "file" for name in (first, second)) and all(map(Path.exists, paths)):
-        return paths[0].samefile(paths[1])
-    return storage.public_name(first) == storage.public_name(second)
 
 
 def _metrics(scores: Scores) -> dict[str, Any]:

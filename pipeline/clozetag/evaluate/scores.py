@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -50,7 +50,7 @@ class SectionScores(Counts):
     lower_case: Counts
     """Of the mentions that have no capital."""
     candidate_recall: float | None = None
-    """The share of labelled entities that were candidates: the most that recall could be."""
+    """The fraction of labelled entities that were candidates: the most that recall could be."""
 
 
 class Scores(BaseModel):
@@ -103,11 +103,8 @@ def score(
     compared = {section: list(align(examples, documents, section, types)) for section in SECTIONS}
     scores = Scores(**{section: _section(rows, seed) for section, rows in compared.items() if rows})
     if scores.entities and scores.entities.labelled and candidates is not None:
-        annotated = (
-            set(spans)
-            for example, spans in zip(examples, candidates, strict=True)
-            if example.entities is not None
-        )
+        offered = zip(examples, candidates, strict=True)
+        annotated = (set(spans) for one, spans in offered if one.entities is not None)
         pairs = zip(compared["entities"], annotated, strict=True)
         reached = sum((label.start, label.end) in spans for row, spans in pairs for label in row.labelled)
         scores.entities.candidate_recall = reached / scores.entities.labelled
@@ -128,10 +125,8 @@ def _section(rows: list[Alignment], seed: int) -> SectionScores:
             name: Counts(labelled=labelled[name], found=found[name], correct=correct[name])
             for name in sorted(labelled | found)
         },
-        identification=_count(
-            (_by_sentence(row, row.labelled), _by_sentence(row, row.found)) for row in rows
-        ),
-        lower_case=_count((_lower_case(row, row.labelled), _lower_case(row, row.found)) for row in rows),
+        identification=_count(rows, _by_sentence),
+        lower_case=_count(rows, _lower_case),
     )
 
 
@@ -143,7 +138,8 @@ def _lower_case(row: Alignment, labels: set[Label]) -> set[Label]:
     return {label for label in labels if row.example.text[label.start : label.end].islower()}
 
 
-def _count(pairs: Iterable[tuple[set[Any], set[Any]]]) -> Counts:
+def _count(rows: list[Alignment], view: Callable[[Alignment, set[Label]], set[Any]]) -> Counts:
+    pairs = ((view(row, row.labelled), view(row, row.found)) for row in rows)
     sizes = [(len(labelled), len(found), len(labelled & found)) for labelled, found in pairs]
     labelled, found, correct = map(sum, zip(*sizes, strict=True))
     return Counts(labelled=labelled, found=found, correct=correct)

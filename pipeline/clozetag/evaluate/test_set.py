@@ -2,7 +2,9 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from typing import Any
 
+from clozetag.document import Document, Span
 from clozetag.errors import UsageError
 from clozetag.labels.examples import SECTIONS, Example, load_examples
 from clozetag.labels.ontology import Ontology, name_key
@@ -22,24 +24,38 @@ def spellings(manifests: Sequence[Manifest]) -> dict[str, dict[str, str]]:
 
 
 def load_test_set(
-    path: str, manifests: Sequence[Manifest], asked: Iterable[str] = ()
+    path: str, manifests: Sequence[Manifest], asked: Iterable[str] = (), *, warn_with: str = ""
 ) -> tuple[list[Example], set[str]]:
-    """The examples, and the `asked` types as the models spell them."""
+    """The examples, and the `asked` types as the models spell them.
+
+    Given `warn_with`, the command's option that names types, it warns of types that only one side has.
+    """
     names = spellings(manifests)
     types = _chosen_types(list(asked), [name for known in names.values() for name in known.values()])
-    ontology = Ontology.model_validate(
-        {
-            section: {name: {} for name in known.values() if not types or name in types}
-            for section, known in names.items()
-        }
-    )
-    return load_examples(path, ontology, keep_unknown=True), types
+    scored: dict[str, Any] = {s: {n: {} for n in names[s].values() if not types or n in types} for s in names}
+    examples = load_examples(path, Ontology.model_validate(scored), keep_unknown=True)
+    if warn_with and not types:
+        _warn_of_unknown_types(examples, manifests)
+        warn_of_unlabelled_types(examples, manifests, warn_with)
+    return examples, types
 
 
 def examples_id(examples: Sequence[Example]) -> str:
     """Scores are comparable if this is the same: a file's name says little, as it grows with each review."""
     content = sorted(repr((one.text, one.events, one.entities)) for one in examples)
     return hashlib.sha256(repr(content).encode()).hexdigest()[:16]
+
+
+def predict(
+    tagger: Any, examples: Sequence[Example], gold_types: bool, **options: Any
+) -> tuple[list[Document], list[list[Span]] | None]:
+    """The tagged examples and, where they bear on a score, their entity candidates."""
+    cloze, texts = getattr(tagger, "cloze", None), [one.text for one in examples]
+    if cloze and gold_types:
+        documents = [cloze.localize(one.text, {label.type for label in one.events or ()}) for one in examples]
+    else:
+        documents = list(tagger.tag(texts, **options))
+    return documents, cloze.candidates(texts) if cloze and any(one.entities for one in examples) else None
 
 
 def _chosen_types(asked: Iterable[str], known: list[str]) -> set[str]:
@@ -49,7 +65,7 @@ def _chosen_types(asked: Iterable[str], known: list[str]) -> set[str]:
     return {name for name in known if name_key(name) in map(name_key, asked)}
 
 
-def warn_of_unknown_types(examples: Sequence[Example], manifests: Sequence[Manifest]) -> None:
+def _warn_of_unknown_types(examples: Sequence[Example], manifests: Sequence[Manifest]) -> None:
     for section, known in spellings(manifests).items():
         for name, line in sorted(_first_lines(examples, section).items()):
             if name_key(name) not in known:

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -14,7 +15,7 @@ from clozetag.labels.json_rows import json_rows
 from clozetag.labels.ontology import Ontology, name_key
 from clozetag.labels.problems import Problems, quoted, suggestion
 from clozetag.labels.spans import LabelError, locate
-from clozetag.services.files import read_file
+from clozetag.services.files import json_line, read_file
 from clozetag.text.sentences import split_sentences
 
 SECTIONS = ("events", "entities")
@@ -32,6 +33,9 @@ class Label:
     def of(cls, mention: Mention) -> "Label":
         return cls(mention.type, mention.start_char, mention.end_char)
 
+    def as_json(self, text: str) -> dict[str, Any]:
+        return {"type": self.type, "text": text[self.start : self.end], "start": self.start, "end": self.end}
+
 
 @dataclass(frozen=True, slots=True)
 class Example:
@@ -45,6 +49,20 @@ class Example:
     entities: tuple[Label, ...] | None = None
     line: int = field(default=0, compare=False)
     """Where it starts in its file."""
+
+    @property
+    def sections(self) -> dict[str, tuple[Label, ...]]:
+        """The labels of each section that it is annotated for."""
+        return {section: labels for section in SECTIONS if (labels := getattr(self, section)) is not None}
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        return (*(self.events or ()), *(self.entities or ()))
+
+    def json_line(self, **extra: str) -> str:
+        """As a line of an examples file."""
+        labels = {name: [one.as_json(self.text) for one in some] for name, some in self.sections.items()}
+        return json_line({"text": self.text, **labels, **extra})
 
     def part(self, start: int, end: int) -> "Example":
         """`text[start:end]`, with the labels that lie wholly in it."""
@@ -61,6 +79,11 @@ class Example:
 
 def in_order(labels: Iterable[Label]) -> tuple[Label, ...]:
     return tuple(sorted(set(labels), key=lambda label: (label.start, label.end, label.type)))
+
+
+def count_labels(examples: Iterable[Example]) -> Counter[tuple[str, str]]:
+    """By section and type."""
+    return Counter((s, label.type) for one in examples for s, some in one.sections.items() for label in some)
 
 
 def load_examples(
@@ -87,16 +110,14 @@ class ExampleReader:
         self.is_closed = ontology is not None and not keep_unknown
         self.skipped_sections: dict[str, int] = {}
         """For a section that the ontology does not have, the first line that has labels in it."""
-        self.spellings = {
-            section: {name_key(name): name for name in getattr(ontology, section, ())} for section in SECTIONS
-        }
+        self.spellings = (ontology or Ontology()).spellings()
         self.sections = [section for section in SECTIONS if self.spellings[section]] or list(SECTIONS)
 
     def examples(self, content: bytes) -> list[Example]:
         return [self.example(row, line) for line, row in json_rows(content, self.problems)]
 
     def require_labels(self, examples: Iterable[Example]) -> None:
-        if all(example.events is None and example.entities is None for example in examples):
+        if not any(example.sections for example in examples):
             keys = " or ".join(f"`{section}`" for section in self.sections)
             raise UsageError(
                 f"{self.problems.file} has no example with {keys}. A line reads: "
@@ -156,8 +177,7 @@ def sentence_examples(examples: Iterable[Example], language: str) -> list[Exampl
 
 
 def _uncut_sentences(example: Example, language: str) -> list[Span]:
-    labels = (*(example.events or ()), *(example.entities or ()))
-    inside = {offset for label in labels for offset in range(label.start + 1, label.end)}
+    inside = {offset for label in example.labels for offset in range(label.start + 1, label.end)}
     sentences: list[Span] = []
     for start, end in split_sentences(example.text, language):
         sentences.append((sentences.pop()[0] if start in inside and sentences else start, end))

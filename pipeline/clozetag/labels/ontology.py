@@ -52,6 +52,10 @@ class Ontology(BaseModel):
     events: dict[str, EventType] = {}
     entities: dict[str, EntityType] = {}
 
+    def spellings(self) -> dict[str, dict[str, str]]:
+        """The types' names, by section and `name_key`."""
+        return {s: {name_key(name): name for name in getattr(self, s)} for s in ("events", "entities")}
+
 
 def name_words(name: str) -> list[str]:
     """A name's words in lower case, however it is spelled: Commerce_buy, DataBreach, Justice.Fine."""

@@ -9,8 +9,7 @@ from typing import Any, get_args
 from clozetag.errors import UsageError
 from clozetag.labels.ontology import EntityType, EventType, Kind, Ontology, name_key, name_words
 from clozetag.labels.problems import Problems, quoted, suggestion
-from clozetag.services.files import read_file
-from clozetag.services.yaml_files import MAX_BYTES, KeyPath, YamlFile, parse_yaml
+from clozetag.services.yaml_files import KeyPath, YamlFile, read_yaml
 from clozetag.text.languages.identification import language_code, language_names
 
 _SECTIONS: dict[str, type[EventType | EntityType]] = {"events": EventType, "entities": EntityType}
@@ -20,44 +19,41 @@ _MAX_NAME_CHARS = 100
 
 def load_ontology(path: str | Path) -> Ontology:
     """Read a YAML file or URL. A UsageError lists all that is wrong with it."""
-    name, content = read_file(path, MAX_BYTES)
-    reader = OntologyReader(parse_yaml(content, name))
-    sections = reader.sections()
-    reader.problems.raise_any()
-    if not any(map(sections.get, _SECTIONS)):
-        raise UsageError(f"{name} names no type. Write, for example, `entities: [drug, disease]`.")
-    return Ontology.model_validate(sections)
+    file = read_yaml(path)
+    ontology = OntologyReader(file, problems := Problems(file.name)).ontology()
+    problems.raise_any()
+    return ontology
 
 
 class OntologyReader:
-    def __init__(self, file: YamlFile) -> None:
-        self.file = file
-        self.problems = Problems(file.name)
+    def __init__(self, file: YamlFile, problems: Problems) -> None:
+        self.file, self.problems = file, problems
 
     def report(self, at: KeyPath, message: str) -> None:
         self.problems.add(self.file.line(at), message)
 
-    def sections(self) -> dict[str, Any]:
+    def ontology(self) -> Ontology:
+        """As much as could be read."""
         if not isinstance(self.file.data, dict | None):
             self.report((), "an ontology has the keys `events:` and `entities:`. Put the types under one.")
-            return {}
-        return {
+            return Ontology()
+        values = {
             key: self.types(value, at, _SECTIONS[key]) if key in _SECTIONS else self.language(value, at)
             for key, value, at in self.known_keys(self.file.data or {}, (), [*_SECTIONS, "language"])
         }
+        if not self.problems.found and not any(map(values.get, _SECTIONS)):
+            example = "`entities: [drug, disease]`"
+            raise UsageError(f"{self.file.name} names no type. Write, for example, {example}.")
+        return Ontology.model_validate(values)
 
     def language(self, value: Any, at: KeyPath) -> str:
-        if value is None:
-            return "en"
-        if not isinstance(value, str):
+        if not isinstance(value, str | None):
             self.report(at, "a model has one language. Write, for example, `language: de`.")
-        elif code := language_code(value):
+        elif code := "en" if value is None else language_code(value):
             return code
         else:
-            nearest = get_close_matches(value[:100].title(), language_names(), n=1)
-            advice = (
-                f"Did you mean {nearest[0]}?" if nearest else "Give its ISO 639-1 code, such as en or de."
-            )
+            close = get_close_matches(str(value)[:100].title(), language_names(), n=1)
+            advice = f"Did you mean {close[0]}?" if close else "Give its ISO 639-1 code, such as en or de."
             self.report(at, f"unknown language {quoted(value)}. {advice}")
         return "en"
 

@@ -77,3 +77,10 @@ def decode(content: bytes, default: str = "utf-8") -> str:
 def error_line(error: UnicodeDecodeError) -> int:
     """The line of the bytes that did not decode, from 1."""
     return error.object[: error.start].decode(error.encoding, "replace").count("\n") + 1
+
+
+def is_same_file(first: str, second: str) -> bool:
+    paths = [Path(storage.absolute(name)) for name in (first, second)]
+    if all(storage.scheme(name) == "file" for name in (first, second)) and all(map(Path.exists, paths)):
+        return paths[0].samefile(paths[1])
+    return storage.public_name(first) == storage.public_name(second)

@@ -1,4 +1,4 @@
-"""Paths and URLs: opening them, and naming them without their secrets. The one place that knows S3."""
+"""Paths and URLs, on a disk, S3 or the web: opening them, and naming them without their secrets."""
 
 import datetime
 import functools

@@ -14,8 +14,7 @@ from typing import Any
 import yaml
 
 from clozetag.errors import UsageError
-from clozetag.services import storage
-from clozetag.services.files import decode, error_line
+from clozetag.services.files import decode, error_line, read_file
 
 MAX_BYTES = 20_000_000
 MAX_VALUES = 1_000_000
@@ -60,18 +59,11 @@ class YamlFile:
 
 def read_yaml(path: str | Path) -> YamlFile:
     """`path` may be a URL."""
-    name = str(path) if storage.scheme(path) == "file" else storage.public_name(path)
-    try:
-        with storage.open_url(path) as file:
-            content = file.read(MAX_BYTES + 1)
-    except Exception as error:  # The stores' errors share no base class.
-        raise UsageError(f"Cannot read {name}: {storage.describe(error, path)}. Check the path.") from None
+    name, content = read_file(path, MAX_BYTES)
     return parse_yaml(content, name)
 
 
 def parse_yaml(content: bytes | str, name: str) -> YamlFile:
-    if len(content) > MAX_BYTES:
-        raise UsageError(f"{name} is over {MAX_BYTES // 10**6} MB, the limit for a YAML file.")
     try:
         text = decode(content) if isinstance(content, bytes) else content
     except UnicodeDecodeError as error:

@@ -8,6 +8,7 @@ from itertools import chain
 
 from clozetag.errors import UsageError
 from clozetag.labels.checks.corpus_sample import distinct_sentences
+from clozetag.labels.checks.inputs import CheckedInputs
 from clozetag.labels.checks.run import check_for_training
 from clozetag.labels.examples import Example
 from clozetag.labels.ontology import Ontology, name_words
@@ -40,9 +41,8 @@ class TrainingInputs:
 def load_inputs(settings: TrainSettings, *, warn: bool = False) -> TrainingInputs:
     """`warn` also logs the warnings of `clozetag check`."""
     corpus = settings.corpus if settings.raw_text.words else ()
-    inputs = check_for_training(
-        settings.ontology, settings.examples, settings.dev, corpus, settings, warn=warn
-    )
+    inputs = CheckedInputs(settings.ontology, settings.examples, settings.dev, corpus, settings)
+    check_for_training(inputs, warn=warn)
     ontology, examples = inputs.ontology, inputs.examples.sentences
     check_language(settings, ontology)
     if ontology.events and not settings.events.evidence and not any(example.events for example in examples):

@@ -1,4 +1,4 @@
-"""The columns of a CSV or TSV file: what fits them, and what looks like one of their rows."""
+"""The columns of a CSV or TSV file: which lines fit them, and how their cells usually look."""
 
 import csv
 import functools
@@ -34,7 +34,7 @@ class ParsedRow(NamedTuple):
 class Columns:
     def __init__(self, header: Header, settings: ReadSettings) -> None:
         self._header, self._names, self.width = header, header.names, len(header.names)
-        self.separator = header.separator
+        self.separator, self.settings = header.separator, settings
         self._quoting: Any = csv.QUOTE_NONE if settings.quotes == "literal" else csv.QUOTE_MINIMAL
         self.quotes_may_be_text = header.separator == "\t" and settings.quotes == "auto"
         """Spreadsheets quote the cells of a TSV file, but most programs write them as they are."""
@@ -46,7 +46,7 @@ class Columns:
         """The file escapes a quote as \\", as Spark does."""
         id_name = fold_case(settings.id_field or "id")
         self.id_column = folded.index(id_name) if id_name in folded else None
-        # The column whose look tells a row from a line of prose.
+        # The column whose shape tells a row from a line of prose.
         others = (index for index, name in enumerate(folded) if name not in texts)
         self._key = next(others, None) if self.id_column is None else self.id_column
         self._tab_quotes = None
@@ -181,10 +181,9 @@ class Columns:
         # A text before the key may hold separators, so the key is then counted from the end.
         index = self._key if self._key < self._last_text else self._key - self.width
         try:
-            pair = cells[index].strip(), known[index].strip()
+            return shape(cells[index])[:2] == shape(known[index])[:2]
         except IndexError:
             return False
-        return len({(bool(_DIGIT.search(key)), " " in key) for key in pair}) == 1
 
 
 def shape(cell: str) -> tuple[bool, bool, bool]:
@@ -199,6 +198,8 @@ def is_numbered(cell: str) -> bool:
 
 
 class ColumnShapes:
+    """How the cells of each column usually look, which tells a row from a line of prose."""
+
     def __init__(self, columns: Columns, sample: Sequence[list[str]]) -> None:
         self._columns, self._sample = columns, sample
 
@@ -241,7 +242,7 @@ class ColumnShapes:
 
     @functools.cached_property
     def _clean_rows(self) -> list[list[str]]:
-        """The rows of the sample that leave no doubt."""
+        """The rows of the sample that are certainly rows."""
         width, texts = self._columns.width, self._columns.texts
         rows = (cells for cells in self._sample if len(cells) == width and not self._is_punctuated(cells))
         return [cells for cells in rows if any(cells[index].strip() for index in texts)]

@@ -39,7 +39,7 @@ def without_footers(
                 held.append(item)
                 if len(held) > _MAX_ROWS:
                     yield held.popleft()
-    except Exception:  # The rows before the damage are still to be read.
+    except Exception:  # The rows before a read error are still to be read.
         yield from held
         raise
     while held and _is_footer(held[-1].cells, columns, shapes):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from clozetag.corpus.causes import Cause, UnreadableError
+from clozetag.corpus.causes import Cause, RejectError
 from clozetag.corpus.decoding import BAD_BYTE, LongLine, undecodable
 from clozetag.corpus.fields import MissingFieldError, fold_case, required_fields, used_fields
 from clozetag.corpus.settings import ReadSettings
@@ -59,12 +59,12 @@ def find_header(lines: Sequence[str], source: str, settings: ReadSettings) -> He
     for field, setting in required.items():
         if fold_case(field) not in map(fold_case, names):
             if any(BAD_BYTE in name for name in names):
-                raise UnreadableError(undecodable(settings))
-            raise MissingFieldError.listing(source, setting, field, filter(None, names))
+                raise RejectError(undecodable(settings))
+            raise MissingFieldError.of(source, setting, field, filter(None, names))
     assert best is not None
     for field in used_fields(settings):
         if names.count(field) > 1:
-            raise UnreadableError(Cause.REPEATED_COLUMN.reason(line=best.line, name=field))
+            raise RejectError(Cause.REPEATED_COLUMN.reason(line=best.line, name=field))
     return best
 
 

@@ -43,7 +43,7 @@ class LineBreakDetector:
                 else:
                     group = None
                     yield item
-        except Exception:  # The row before the damage is still to be read.
+        except Exception:  # The row before a read error is still to be read.
             yield from self._results(group)
             raise
         yield from self._results(group)

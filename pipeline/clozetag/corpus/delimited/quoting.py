@@ -10,7 +10,7 @@ _ESCAPE = re.compile(r'\\(["\\])')
 
 
 class TabQuotes:
-    """Learns from every row that it is shown."""
+    """Learns, row by row, whether quotes are text. Spreadsheets quote cells, and most programs do not."""
 
     def __init__(self, text_columns: Collection[int]) -> None:
         self._text_columns = text_columns
@@ -49,7 +49,10 @@ class TabQuotes:
 
 
 def doubled_quotes(line: str, separator: str, *, within: bool = False) -> str:
-    """The line as standard CSV. `within` says that it starts inside a quoted cell."""
+    r"""A line of Spark's, with \" and \\ in its quoted cells, as standard CSV. It may start `within` one.
+
+    The csv module's `escapechar` would also drop the backslashes of other cells, as in C:\news.
+    """
     if "\\" not in line:
         return line
     quoted = rf'(?<![^{re.escape(separator)}]) *+"(?:[^"\\]++|""|\\.)*+"?'

@@ -1,28 +1,27 @@
-"""CSV and TSV. The csv module splits the cells; this keeps a stray quote from swallowing later rows."""
+"""The reader. The csv module splits the cells; this keeps a stray quote from swallowing later rows."""
 
 import csv
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from itertools import chain
 
-from clozetag.corpus.causes import Cause, UnreadableError
-from clozetag.corpus.decoding import LongLine, PeekedStream, read_lines, too_long
+from clozetag.corpus.causes import Cause, RejectError
+from clozetag.corpus.decoding import LongLine, TextStream, too_long
 from clozetag.corpus.delimited.columns import Columns, ColumnShapes, ParsedRow
 from clozetag.corpus.delimited.footers import without_footers
 from clozetag.corpus.delimited.header import SEARCHED_LINES, find_header
 from clozetag.corpus.delimited.line_breaks import LineBreakDetector
 from clozetag.corpus.delimited.quoting import doubled_quotes
 from clozetag.corpus.records import Record, Reject, reject
-from clozetag.corpus.settings import ReadSettings
 
 # What these lines show of a file's quotes and cells holds from its first row.
 LOOKAHEAD_LINES = 1000
 _EMPTY_ROW = ',;"\t\r\n '
 
 
-def read_delimited(stream: PeekedStream, source: str, settings: ReadSettings) -> Iterator[Record | Reject]:
+def read_delimited(stream: TextStream, source: str) -> Iterator[Record | Reject]:
     csv.field_size_limit(2**31 - 1)  # It is 128 KiB, for the whole process. `_LineBuffer` applies our limit.
-    lines = read_lines(stream, settings)
+    settings, lines = stream.settings, stream.lines()
     head: list[str] = []
     read_error, size = None, 0
     try:
@@ -31,24 +30,20 @@ def read_delimited(stream: PeekedStream, source: str, settings: ReadSettings) ->
             head.append(line)
             if len(head) >= LOOKAHEAD_LINES or size > settings.max_document_chars + 100_000:
                 break
-    except Exception as error:  # The rows before the damage are still to be read.
+    except Exception as error:  # The rows before a read error are still to be read.
         read_error = error
     if any(line.strip(_EMPTY_ROW) for line in head[:SEARCHED_LINES]):
         header = find_header(head[:SEARCHED_LINES], source, settings)
-        columns, rows, limit = Columns(header, settings), head[header.line :], settings.max_document_chars
-        sample = _rows(_LineBuffer(rows, iter(()), None, limit, columns), 0, columns, settings)
-        shapes = ColumnShapes(
-            columns, [row.cells for row in sample if isinstance(row, ParsedRow) and not row.bad_quote]
-        )
-        splits = _rows(
-            _LineBuffer(rows, lines, read_error, limit, columns), header.line + 1, columns, settings
-        )
-        detector = LineBreakDetector(columns, shapes, trust_width=settings.quotes == "standard")
-        yield from detector.records(without_footers(splits, columns, shapes))
+        columns, first = Columns(header, settings), head[header.line :]
+        sample = _rows(_LineBuffer(first, columns), 0, columns)
+        parsed = [row.cells for row in sample if isinstance(row, ParsedRow) and not row.bad_quote]
+        shapes, buffer = ColumnShapes(columns, parsed), _LineBuffer(first, columns, lines, read_error)
+        rows = without_footers(_rows(buffer, header.line + 1, columns), columns, shapes)
+        yield from LineBreakDetector(columns, shapes, trust_width=settings.quotes == "standard").records(rows)
     elif read_error:
         raise read_error
     elif any(line.strip(_EMPTY_ROW) for line in chain(head, lines)):
-        raise UnreadableError(Cause.NO_HEADER.reason(lines=SEARCHED_LINES))
+        raise RejectError(Cause.NO_HEADER.reason(lines=SEARCHED_LINES))
 
 
 class _TooLongError(Exception):
@@ -59,16 +54,16 @@ class _LineBuffer:
     """Gives lines to the csv module, and remembers those of the current row."""
 
     def __init__(
-        self, head: list[str], rest: Iterator[str], read_error: Exception | None, limit: int, columns: Columns
+        self, head: list[str], columns: Columns, rest: Iterable[str] = (), read_error: Exception | None = None
     ) -> None:
-        self.waiting, self._rest, self._read_error, self._limit = deque(head), rest, read_error, limit
-        self.taken: list[str] = []
-        self.ended = False
-        self.backslashes = columns.backslashes
-        self._size, self._separator = 0, columns.separator
+        self.waiting, self._rest, self._read_error = deque(head), iter(rest), read_error
+        self.backslashes, self._separator = columns.backslashes, columns.separator
+        self._limit = columns.settings.max_document_chars
+        self.start_row()
 
     def start_row(self) -> None:
-        self.taken, self._size, self.ended = [], 0, False
+        self.taken: list[str] = []
+        self._size, self.ended = 0, False
 
     def restart_row(self) -> None:
         self.waiting.extendleft(reversed(self.taken))
@@ -98,9 +93,7 @@ class _LineBuffer:
         return line
 
 
-def _rows(
-    buffer: _LineBuffer, position: int, columns: Columns, settings: ReadSettings
-) -> Iterator[ParsedRow | Reject]:
+def _rows(buffer: _LineBuffer, position: int, columns: Columns) -> Iterator[ParsedRow | Reject]:
     reader = columns.reader(buffer)
     while True:
         buffer.start_row()
@@ -114,9 +107,14 @@ def _rows(
         if isinstance(cells, Exception) or (
             count > 1 and not columns.fits(cells) and columns.rows_follow(lines)
         ):
-            count = yield from _recover(buffer, position, columns, settings, isinstance(cells, _TooLongError))
-        elif count > 1 and settings.quotes == "auto" and columns.are_rows(lines):
-            yield from _between_stray_quotes(lines, position, columns)
+            count = yield from _recover(buffer, position, columns, isinstance(cells, _TooLongError))
+        elif count > 1 and columns.settings.quotes == "auto" and columns.are_rows(lines):
+            # Two stray quotes make one well-formed cell of all the rows between them.
+            if columns.quotes_may_be_text:
+                yield from columns.line_by_line(lines, position)
+            else:
+                reason = Cause.STRAY_QUOTES.reason(first=position, last=position + count - 1)
+                yield reject(position, reason, lines[0], columns.doc_id(lines[0]))
         elif row := columns.split(position, cells, lines):
             yield row
         position += count
@@ -136,11 +134,8 @@ def _with_backslashes(
     buffer.restart_row()
     buffer.backslashes = True
     cells = _next_row(reader)
-    if (
-        isinstance(cells, list)
-        and len(cells) == columns.width
-        and any('\\"' in line for line in buffer.taken)
-    ):
+    escapes = any('\\"' in line for line in buffer.taken)
+    if escapes and isinstance(cells, list) and len(cells) == columns.width:
         columns.use_backslashes()
         return cells
     buffer.restart_row()
@@ -148,17 +143,8 @@ def _with_backslashes(
     return _next_row(reader)
 
 
-def _between_stray_quotes(lines: list[str], position: int, columns: Columns) -> Iterator[ParsedRow | Reject]:
-    """Two stray quotes make one well-formed cell of all the rows between them."""
-    if columns.quotes_may_be_text:
-        yield from columns.line_by_line(lines, position)
-    else:
-        reason = Cause.STRAY_QUOTES.reason(first=position, last=position + len(lines) - 1)
-        yield reject(position, reason, lines[0], columns.doc_id(lines[0]))
-
-
 def _recover(
-    buffer: _LineBuffer, position: int, columns: Columns, settings: ReadSettings, long: bool
+    buffer: _LineBuffer, position: int, columns: Columns, long: bool
 ) -> Generator[ParsedRow | Reject, None, int]:
     """Reads on after a row that did not parse. Returns how many lines it used."""
     lines, first = buffer.taken, buffer.taken[0]
@@ -171,7 +157,7 @@ def _recover(
 
     count, reason = len(lines), Cause.BAD_QUOTE.reason()
     if long:
-        reason = too_long(settings)
+        reason = too_long(columns.settings)
         quotes = sum(map(_quotes, lines)) if columns.opens_quote(first) else 0
         while quotes % 2 and (line := buffer.next_line()):
             count, quotes = count + 1, quotes + _quotes(line)

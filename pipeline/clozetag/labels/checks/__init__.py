@@ -1,1 +1,1 @@
-"""`clozetag check`: what is wrong or doubtful in an ontology, its examples and its corpus."""
+"""`clozetag check`: what is wrong or suspect in an ontology, its examples and its corpus."""

@@ -31,7 +31,8 @@ class CorpusSample:
         self.name = display_name(inputs[0]) if inputs else ""
         self.errors: list[Finding] = []
         self.warnings: list[Finding] = []
-        self.documents = 0
+        self.documents, self._language, rules = 0, language, rules_of(language)
+        self.stop_words = rules.words.small | rules.sentences.openers | rules.sentences.unfinished
         with contextlib.closing(self._texts(inputs, reading)) as texts:
             self.sentences = distinct_sentences(texts, language) if inputs else []
 
@@ -46,6 +47,25 @@ class CorpusSample:
             for word in LETTERS.findall(run):
                 words[word] += count
         return words
+
+    def stems(self, phrase: str) -> list[str]:
+        return [stem(word, self._language) for word in LETTERS.findall(phrase.lower())]
+
+    def forms(self, word: str) -> list[str]:
+        """Those that occur here. A phrase has none."""
+        return self._forms(words[0]) if len(words := LETTERS.findall(word.lower())) == 1 else []
+
+    def verb_forms(self, word: str) -> list[str]:
+        """The other forms often mean something else: "filmed" is an event, and "film" is not."""
+        return list(filter(self._forms.is_verb_form, self.forms(word)))
+
+    def occurs(self, phrase: str) -> bool:
+        """Whether each of its words does, in some form."""
+        return all(word in self.words or self.forms(word) for word in LETTERS.findall(phrase.lower()))
+
+    @cached_property
+    def _forms(self) -> WordForms:
+        return WordForms(self.words, self._language)
 
     def _texts(self, inputs: Sequence[str], reading: ReadSettings) -> Generator[str, None, None]:
         listing = list_sources(inputs, reading)
@@ -99,28 +119,3 @@ def distinct_sentences(texts: Iterable[str], language: str = "en") -> list[str]:
         if (left := left - len(text)) <= 0:
             break
     return list(distinct)
-
-
-class CorpusForms:
-    def __init__(self, corpus: CorpusSample, language: str) -> None:
-        self._corpus, self._language, rules = corpus, language, rules_of(language)
-        self.stop_words = rules.words.small | rules.sentences.openers | rules.sentences.unfinished
-
-    def stems(self, phrase: str) -> list[str]:
-        return [stem(word, self._language) for word in LETTERS.findall(phrase.lower())]
-
-    def of(self, word: str) -> list[str]:
-        """A phrase has none."""
-        return self._forms(words[0]) if len(words := LETTERS.findall(word.lower())) == 1 else []
-
-    def verb_forms(self, word: str) -> list[str]:
-        """The other forms often mean something else: "filmed" is an event, and "film" is not."""
-        return list(filter(self._forms.is_verb_form, self.of(word)))
-
-    def occurs(self, phrase: str) -> bool:
-        """Whether each of its words does, in some form."""
-        return all(word in self._corpus.words or self.of(word) for word in LETTERS.findall(phrase.lower()))
-
-    @cached_property
-    def _forms(self) -> WordForms:
-        return WordForms(self._corpus.words, self._language)

@@ -1,11 +1,11 @@
-"""Doubts about the examples: of one label, and of one example against another."""
+"""Warnings about the examples: of one label, and of one example against another."""
 
 from collections.abc import Iterator
 from itertools import pairwise
 
 from clozetag.labels.checks.findings import Finding
 from clozetag.labels.checks.inputs import CheckedInputs, ExamplesFile
-from clozetag.labels.examples import SECTIONS, Example, Label
+from clozetag.labels.examples import Example, Label
 from clozetag.labels.problems import counted, quoted
 from clozetag.labels.spans import cuts_word
 from clozetag.text.sentences import split_sentences
@@ -14,32 +14,36 @@ from clozetag.text.terms import Terms
 _MAX_TRIGGER_WORDS = 4
 
 
+def example_warnings(inputs: CheckedInputs) -> Iterator[Finding]:
+    for file in (inputs.examples, inputs.dev):
+        for find in (duplicates, suspect_labels, missed_names, unannotated):
+            yield from find(file)
+    yield from leaks(inputs)
+
+
 def suspect_labels(file: ExamplesFile) -> Iterator[Finding]:
     for one in file.sentences:
-        for section in SECTIONS:
-            labels = [label for label in getattr(one, section) or () if label.type]
-            for check, message in (*_misplaced(one.text, labels, section, file), *_overlapping(one, labels)):
-                yield Finding(file.file, one.line, message, check)
+        for section, labels in one.sections.items():
+            typed = [label for label in labels if label.type]
+            found = *_misplaced(one.text, typed, section, file.language), *_overlapping(one, typed)
+            yield from (Finding(file.file, one.line, message, check) for check, message in found)
 
 
-def _misplaced(text: str, labels: list[Label], section: str, file: ExamplesFile) -> Iterator[tuple[str, str]]:
-    starts = [start for start, _ in split_sentences(text, file.language)[1:]] if labels else []
+def _misplaced(text: str, labels: list[Label], section: str, language: str) -> Iterator[tuple[str, str]]:
+    starts = [start for start, _ in split_sentences(text, language)[1:]] if labels else []
     for label in labels:
         words = text[label.start : label.end]
+        shown = quoted(words)
         if cuts_word(text, label.start, label.end):
-            yield "cuts-word", f"{quoted(words)} cuts a word, and only whole words are tagged. Widen it."
+            yield "cuts-word", f"{shown} cuts a word, and only whole words are tagged. Widen it."
         elif len(words) > 1 and (words[0] in ",;:" or words[-1] in ",;:"):
-            yield "punctuation", f"{quoted(words)} takes in a punctuation mark. Leave that out of the label."
+            yield "punctuation", f"{shown} takes in a punctuation mark. Leave that out of the label."
         elif any(label.start < start < label.end for start in starts):
-            yield (
-                "spans-sentences",
-                f"{quoted(words)} runs over a sentence's end, so it cannot be tagged whole. Shorten it.",
-            )
+            message = f"{shown} runs over a sentence's end, so it cannot be tagged whole. Shorten it."
+            yield "spans-sentences", message
         elif section == "events" and len(words.split()) > _MAX_TRIGGER_WORDS:
-            yield (
-                "long-trigger",
-                f"the trigger {quoted(words)} is long. Label just the word or two that say what happened.",
-            )
+            message = f"the trigger {shown} is long. Label just the word or two that say what happened."
+            yield "long-trigger", message
 
 
 def _overlapping(example: Example, labels: list[Label]) -> Iterator[tuple[str, str]]:
@@ -59,9 +63,7 @@ def duplicates(file: ExamplesFile) -> Iterator[Finding]:
     first_seen: dict[tuple[str, str], tuple[Example, set[str]]] = {}
     reported = set(file.bad_lines)
     for one in file.valid_sentences:
-        for section in SECTIONS:
-            if (labels := getattr(one, section)) is None:
-                continue
+        for section, labels in one.sections.items():
             spans = {" ".join(_described(one, label).split()) for label in labels}
             other, spans_there = first_seen.setdefault((section, " ".join(one.text.split())), (one, spans))
             if spans != spans_there:
@@ -76,7 +78,7 @@ def duplicates(file: ExamplesFile) -> Iterator[Finding]:
                 yield Finding(file.file, one.line, message, "conflict")
     lines: dict[Example, int] = {}
     for one in file.examples:
-        if one in lines and (one.events or one.entities) and one.line not in reported:
+        if one in lines and one.labels and one.line not in reported:
             message = f"this repeats line {lines[one]}, so it counts twice. Remove it."
             yield Finding(file.file, one.line, message, "duplicate")
         lines.setdefault(one, one.line)
@@ -94,9 +96,7 @@ def missed_names(file: ExamplesFile) -> Iterator[Finding]:
     bare: dict[str, list[int]] = {}
     for one in file.valid_sentences:
         if terms and one.entities is not None:
-            taken = {
-                at for label in (*one.entities, *(one.events or ())) for at in range(label.start, label.end)
-            }
+            taken = {at for label in one.labels for at in range(label.start, label.end)}
             for (start, end), index in terms.find(one.text):
                 if one.text[start:end] == names[index] and taken.isdisjoint(range(start, end)):
                     bare.setdefault(names[index], []).append(one.line)
@@ -111,8 +111,7 @@ def missed_names(file: ExamplesFile) -> Iterator[Finding]:
 
 
 def unannotated(file: ExamplesFile) -> Iterator[Finding]:
-    empty = [one for one in file.examples if one.events is None and one.entities is None]
-    empty = [one for one in empty if one.line not in file.bad_lines]
+    empty = [one for one in file.examples if not one.sections and one.line not in file.bad_lines]
     if 0 < len(empty) < len(file.examples):
         others = f", like {counted(len(empty) - 1, 'other')}" if len(empty) > 1 else ""
         message = (
@@ -123,7 +122,7 @@ def unannotated(file: ExamplesFile) -> Iterator[Finding]:
 
 
 def leaks(inputs: CheckedInputs) -> Iterator[Finding]:
-    learned = {one.text for one in inputs.examples.sentences if one.events or one.entities}
+    learned = {one.text for one in inputs.examples.sentences if one.labels}
     if shared := [one for one in inputs.dev.sentences if one.text in learned]:
         message = (
             f"this is among the examples too ({counted(len(shared), 'such sentence')}), which makes "

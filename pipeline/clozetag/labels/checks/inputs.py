@@ -1,6 +1,7 @@
 """Reading what training would read, and going on past every mistake."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,12 +9,18 @@ from typing import Any
 
 from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import UsageError
-from clozetag.labels import examples
 from clozetag.labels.checks.corpus_sample import CorpusSample
 from clozetag.labels.checks.findings import Finding
-from clozetag.labels.examples import SECTIONS, Example, ExampleReader, sentence_examples
+from clozetag.labels.examples import (
+    MAX_BYTES,
+    SECTIONS,
+    Example,
+    ExampleReader,
+    count_labels,
+    sentence_examples,
+)
 from clozetag.labels.ontology import EntityType, EventType, Ontology
-from clozetag.labels.ontology_file import OntologyReader, load_ontology
+from clozetag.labels.ontology_file import OntologyReader
 from clozetag.labels.problems import Problems, TooManyProblemsError
 from clozetag.services.files import display_name, read_file
 from clozetag.services.yaml_files import KeyPath, YamlFile, read_yaml
@@ -36,6 +43,11 @@ class ExamplesFile:
         return sentence_examples(self.examples, self.language)
 
     @cached_property
+    def label_counts(self) -> Counter[tuple[str, str]]:
+        """An example that is given twice counts once."""
+        return count_labels(set(self.examples))
+
+    @cached_property
     def valid_sentences(self) -> list[Example]:
         return [one for one in self.sentences if one.line not in self.bad_lines]
 
@@ -44,19 +56,14 @@ class CheckedInputs:
     """As much as could be read. Where there are no `errors`, that is what the loaders give."""
 
     def __init__(
-        self,
-        ontology: str,
-        examples: str | None,
-        dev: str | None,
-        corpus: Sequence[str],
-        reading: ReadSettings,
+        self, ontology: str, examples: str | None, dev: str | None, corpus: Sequence[str], read: ReadSettings
     ) -> None:
         self.errors: list[Finding] = []
         self.warnings: list[Finding] = []
         self._yaml = YamlFile("", None, {})
         self.ontology = self._read_ontology(ontology)
         self.examples, self.dev = self._read_examples(examples), self._read_examples(dev)
-        self.corpus = CorpusSample(corpus, reading, self.ontology.language)
+        self.corpus = CorpusSample(corpus, read, self.ontology.language)
         self.errors += self.corpus.errors
         self.warnings += self.corpus.warnings
 
@@ -95,17 +102,13 @@ class CheckedInputs:
         self.errors += [Finding(one.file, one.line, one.message, check) for one in in_order]
 
     def _read_ontology(self, path: str) -> Ontology:
-        ontology, problems = Ontology(), Problems(display_name(path), _MAX_PROBLEMS)
+        problems = Problems(display_name(path), _MAX_PROBLEMS)
         with self._collecting("ontology", problems):
             self._yaml = read_yaml(path)
             if isinstance(self._yaml.data, dict) and isinstance(self._yaml.data.get("ontology"), str):
                 raise UsageError(f"{problems.file} holds settings, not types. Put --config before it.")
-            reader = OntologyReader(self._yaml)
-            reader.problems = problems
-            ontology = Ontology.model_validate(reader.sections())
-            if not (ontology.events or ontology.entities or problems.found):
-                load_ontology(path)  # It raises, in the words that every command uses.
-        return ontology
+            return OntologyReader(self._yaml, problems).ontology()
+        return Ontology()
 
     def _read_examples(self, path: str | None) -> ExamplesFile:
         if not path:
@@ -114,7 +117,7 @@ class CheckedInputs:
         file = ExamplesFile(problems.file, language=self.ontology.language)
         reader = ExampleReader(problems, self.ontology if any(self.types()) else None)
         with self._collecting("examples", problems):
-            file.examples = reader.examples(read_file(path, examples.MAX_BYTES)[1])
+            file.examples = reader.examples(read_file(path, MAX_BYTES)[1])
             if not problems.found:
                 reader.require_labels(file.examples)
         file.bad_lines = {problem.line for problem in problems.found}

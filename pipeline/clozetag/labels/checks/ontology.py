@@ -1,10 +1,9 @@
-"""Doubts about the ontology's types: alone, and against the examples and the corpus."""
+"""Warnings about the ontology's types: alone, and against the examples and the corpus."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 
-from clozetag.labels.checks.corpus_sample import LETTERS, CorpusForms
+from clozetag.labels.checks.corpus_sample import LETTERS
 from clozetag.labels.checks.findings import Finding
 from clozetag.labels.checks.inputs import CheckedInputs
 from clozetag.labels.examples import SECTIONS
@@ -16,26 +15,30 @@ MIN_MENTIONS = 5
 _LANGUAGE_SAMPLE = 200
 
 
-def mention_counts(inputs: CheckedInputs) -> Counter[tuple[str, str]]:
-    """By section and type. An example that is given twice counts once."""
-    return Counter(
-        (section, label.type)
-        for one in set(inputs.examples.examples)
-        for section in SECTIONS
-        for label in getattr(one, section) or ()
-    )
+def ontology_warnings(inputs: CheckedInputs) -> list[Finding]:
+    if not any(inputs.types()):  # The ontology could not be read, nor its language.
+        return []
+    foreign = list(other_language(inputs, "the corpus seems", inputs.corpus.sentences))
+    return [
+        *foreign,
+        *other_language(inputs, "the examples seem", [one.text for one in inputs.examples.sentences]),
+        *shared_words(inputs),
+        *suspect_types(inputs),
+        *few_examples(inputs),
+        *(() if foreign else absent_words(inputs)),
+    ]
 
 
 def given_words(type_: EventType | EntityType) -> tuple[str, ...]:
     return (*type_.words, *type_.keywords) if isinstance(type_, EventType) else type_.words
 
 
-def shared_words(inputs: CheckedInputs, corpus_forms: CorpusForms) -> Iterator[Finding]:
+def shared_words(inputs: CheckedInputs) -> Iterator[Finding]:
     owners: dict[tuple[str, ...], tuple[str, str]] = {}
     for section, name, type_ in inputs.types():
         own = () if type_.words or len(name_words(name)) > 1 else (name,)  # The name then is its word.
         # Keywords are compared as written: "stormed" may be an attack, and "storm" a disaster.
-        keys = {(section, "word", *corpus_forms.stems(word)): word for word in (*own, *type_.words)}
+        keys = {(section, "word", *inputs.corpus.stems(word)): word for word in (*own, *type_.words)}
         keys |= {(section, "word", "=", word.lower()): word for word in (*own, *given_words(type_))}
         keys |= {(section, "term", term): term for term in getattr(type_, "terms", ())}
         for key, word in keys.items():
@@ -66,7 +69,7 @@ def suspect_types(inputs: CheckedInputs) -> Iterator[Finding]:
 def few_examples(inputs: CheckedInputs) -> Iterator[Finding]:
     if not inputs.examples.examples:
         return
-    counts = mention_counts(inputs)
+    counts = inputs.examples.label_counts
     for section in SECTIONS:
         names = getattr(inputs.ontology, section)
         if names and all(getattr(one, section) is None for one in inputs.examples.examples):
@@ -85,19 +88,17 @@ def few_examples(inputs: CheckedInputs) -> Iterator[Finding]:
                 yield inputs.in_ontology("few-examples", message, section, name)
 
 
-def other_language(inputs: CheckedInputs, *, of_corpus: bool) -> Iterator[Finding]:
-    texts = inputs.corpus.sentences if of_corpus else [one.text for one in inputs.examples.sentences]
+def other_language(inputs: CheckedInputs, subject: str, texts: list[str]) -> Iterator[Finding]:
     found = guess_language(texts[:: len(texts) // _LANGUAGE_SAMPLE + 1]) if texts else None
     if found and found != (expected := inputs.ontology.language):
-        what = "the corpus seems" if of_corpus else "the examples seem"
         message = (
-            f"{what} to be in {language_name(found)}, but the ontology is for {language_name(expected)}. "
+            f"{subject} to be in {language_name(found)}, but the ontology is for {language_name(expected)}. "
             f"Write `language: {found}` in the ontology, with words of that language, or give other text."
         )
         yield inputs.in_ontology("language", message, "language")
 
 
-def absent_words(inputs: CheckedInputs, corpus_forms: CorpusForms) -> Iterator[Finding]:
+def absent_words(inputs: CheckedInputs) -> Iterator[Finding]:
     """Spare keywords do no harm, and a text need not name an entity's class, so of those only typos count."""
     if not inputs.corpus.sentences:
         return
@@ -105,7 +106,7 @@ def absent_words(inputs: CheckedInputs, corpus_forms: CorpusForms) -> Iterator[F
     labelled = {word for one in inputs.examples.examples for word in LETTERS.findall(one.text.lower())}
     for section, name, type_ in inputs.types():
         words = dict.fromkeys(given_words(type_))
-        absent = [word for word in words if not corpus_forms.occurs(word)]
+        absent = [word for word in words if not inputs.corpus.occurs(word)]
         meant = {word: _likely_spelling(word, inputs) for word in absent[:50] if word.lower() not in labelled}
         if section == "entities" or len(absent) < len(words):
             absent = [it for it in absent if meant.get(it) or (section == "events" and it in type_.words)]
@@ -117,7 +118,7 @@ def absent_words(inputs: CheckedInputs, corpus_forms: CorpusForms) -> Iterator[F
             message = f"{quoted(name)} has words that never occur in {size}: {listed(absent, 5)}. {remedy}"
             yield inputs.in_ontology("absent-word", message, section, name, absent[0])
         terms: Sequence[str] = getattr(type_, "terms", ())
-        if terms and not any(map(corpus_forms.occurs, terms)):
+        if terms and not any(map(inputs.corpus.occurs, terms)):
             message = f"none of the terms of {quoted(name)} occurs in {size}. Check their spelling."
             yield inputs.in_ontology("absent-word", message, section, name, "terms")
 

@@ -1,16 +1,14 @@
 """`clozetag check`, and the same checks before training."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from pydantic import BaseModel
 
-from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import UsageError
-from clozetag.labels.checks import examples as example_checks
-from clozetag.labels.checks import ontology as ontology_checks
-from clozetag.labels.checks.corpus_sample import CorpusForms
+from clozetag.labels.checks.examples import example_warnings
 from clozetag.labels.checks.findings import Finding, error_lines, warning_lines
 from clozetag.labels.checks.inputs import CheckedInputs
+from clozetag.labels.checks.ontology import ontology_warnings
 from clozetag.labels.checks.suggestions import Suggestion, suggestions
 from clozetag.labels.examples import SECTIONS
 from clozetag.labels.ontology import Ontology
@@ -32,29 +30,18 @@ class CheckReport(BaseModel):
     words: int
 
 
-def check(
-    ontology: str,
-    examples: str | None,
-    dev: str | None,
-    corpus: Sequence[str],
-    reading: ReadSettings,
-    check_settings: Callable[[Ontology], None] = lambda _: None,
-) -> CheckReport:
+def check(inputs: CheckedInputs, check_settings: Callable[[Ontology], None] = lambda _: None) -> CheckReport:
     """`check_settings` raises a UsageError if training's settings do not suit the ontology."""
-    inputs = CheckedInputs(ontology, examples, dev, corpus, reading)
     try:
         check_settings(inputs.ontology)
     except UsageError as error:
         inputs.errors.append(inputs.in_ontology("settings", str(error), "language"))
-    corpus_forms, counts = (
-        CorpusForms(inputs.corpus, inputs.ontology.language),
-        ontology_checks.mention_counts(inputs),
-    )
+    counts = inputs.examples.label_counts
     events, entities = ({name: counts[s, name] for name in getattr(inputs.ontology, s)} for s in SECTIONS)
     return CheckReport(
         errors=inputs.errors,
-        warnings=_warnings(inputs, corpus_forms),
-        suggestions=suggestions(inputs, corpus_forms),
+        warnings=_warnings(inputs),
+        suggestions=suggestions(inputs),
         language=inputs.ontology.language,
         events=events,
         entities=entities,
@@ -64,42 +51,13 @@ def check(
     )
 
 
-def check_for_training(
-    ontology: str,
-    examples: str | None,
-    dev: str | None,
-    corpus: Sequence[str],
-    reading: ReadSettings,
-    *,
-    warn: bool = True,
-) -> CheckedInputs:
-    """Raises a UsageError with all the errors, else prints the warnings and returns what it has read."""
-    inputs = CheckedInputs(ontology, examples, dev, corpus, reading)
+def check_for_training(inputs: CheckedInputs, *, warn: bool = True) -> None:
+    """Raises a UsageError with all the errors, else prints the warnings."""
     if inputs.errors:
         raise UsageError("\n".join(error_lines(inputs.errors)))
-    if warn:
-        for line in warning_lines(_warnings(inputs, CorpusForms(inputs.corpus, inputs.ontology.language))):
-            terminal.warn(redact(line))
-    return inputs
+    for line in warning_lines(_warnings(inputs)) if warn else ():
+        terminal.warn(redact(line))
 
 
-def _warnings(inputs: CheckedInputs, corpus_forms: CorpusForms) -> list[Finding]:
-    has_types = any(inputs.types())  # Else the ontology could not be read, nor its language.
-    foreign = list(ontology_checks.other_language(inputs, of_corpus=True)) if has_types else []
-    found = [
-        *foreign,
-        *(ontology_checks.other_language(inputs, of_corpus=False) if has_types else ()),
-        *ontology_checks.shared_words(inputs, corpus_forms),
-        *ontology_checks.suspect_types(inputs),
-        *ontology_checks.few_examples(inputs),
-        *(() if foreign else ontology_checks.absent_words(inputs, corpus_forms)),
-    ]
-    for file in (inputs.examples, inputs.dev):
-        for find in (
-            example_checks.duplicates,
-            example_checks.suspect_labels,
-            example_checks.missed_names,
-            example_checks.unannotated,
-        ):
-            found += find(file)
-    return list(dict.fromkeys([*found, *example_checks.leaks(inputs), *inputs.warnings]))
+def _warnings(inputs: CheckedInputs) -> list[Finding]:
+    return list(dict.fromkeys([*ontology_warnings(inputs), *example_warnings(inputs), *inputs.warnings]))

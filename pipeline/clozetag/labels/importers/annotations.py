@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
-from clozetag.corpus.causes import RowError
-from clozetag.corpus.fields import ABSENT, lookup
+from clozetag.corpus.causes import RejectError
+from clozetag.corpus.fields import lookup
 from clozetag.errors import UsageError
 from clozetag.labels.examples import MAX_BYTES
 from clozetag.labels.importers.options import Options
@@ -43,16 +43,16 @@ class Location(NamedTuple):
 class Annotation:
     """One person's labels of one text."""
 
-    place: Location
+    where: Location
     text: str
-    marks: list[AlignedSpan]
+    spans: list[AlignedSpan]
     task: object = None
-    """What the rival drafts of a text have in common. None: it has no rival."""
+    """What the annotations of one text have in common. None: it is the only one."""
     annotator: str = ""
     rank: tuple[Any, ...] = ()
-    """Of rivals the highest is kept, and of equals the last."""
+    """Of one task's, the highest is kept, and of equals the last."""
     maybe_unread: bool = False
-    """It has no mark, and the format does not say whether anybody has looked at it."""
+    """It has no span, and the format does not say whether anybody has looked at it."""
     sections: tuple[str, ...] | None = None
     """What it is annotated for. None: for what the file as a whole is."""
 
@@ -72,35 +72,28 @@ class Export:
         self.notes: Counter[str] = Counter()
         """What else was done or passed over, and how often."""
 
-    def report(self, place: Location, message: str) -> None:
-        """A mistake in one text."""
-        self.problems.add(*self._located(place, message))
-
-    def report_fatal(self, place: Location, message: str) -> None:
-        """A mistake that leaving texts out would not mend."""
-        self.fatal.add(*self._located(place, message))
-
-    def _located(self, place: Location, message: str) -> tuple[int | None, str]:
-        if place.line:
-            return place.line, f"{place.name}: {message}" if place.name else message
-        return None, f"{self.name}, {place.name}: {message}"
+    def report(self, where: Location, message: str, *, fatal: bool = False) -> None:
+        """A mistake in one text or, if `fatal`, one that leaving texts out would not mend."""
+        prefix = where.name if where.line else f"{self.name}, {where.name}"
+        problems = self.fatal if fatal else self.problems
+        problems.add(where.line or None, f"{prefix}: {message}" if prefix else message)
 
     @contextlib.contextmanager
-    def reading(self, place: Location) -> Iterator[None]:
+    def reading(self, where: Location) -> Iterator[None]:
         """A mistake gives up the whole text, since the words of a lost label would count as "none"."""
         try:
             yield
-        except (LabelError, RowError) as error:
-            self.report(place, str(error))
+        except (LabelError, RejectError) as error:
+            self.report(where, str(error))
         except ValidationError as error:
             first = error.errors()[0]
             key = next((step for step in reversed(first["loc"]) if isinstance(step, str)), "a label")
             cause = "is missing" if first["type"] == "missing" else first["msg"].removeprefix("Input ")
-            self.report(place, f"`{key}` {cause}. Mend it, or name the file's format with --format.")
+            self.report(where, f"`{key}` {cause}. Mend it, or name the file's format with --format.")
 
     def text_of(self, row: JsonRow, *usual: str) -> str:
         for key in [self.options.text_field] if self.options.text_field else usual:
-            if (text := lookup(row, key)) is not ABSENT and isinstance(text, str):
+            if isinstance(text := lookup(row, key), str):
                 return text
         raise LabelError(f"there is no text. Name its key with --text-field: {listed(row)}.")
 
@@ -132,35 +125,25 @@ def select_annotations(export: Export) -> list[Annotation]:
 
 
 def _one_per_task(annotations: list[Annotation], export: Export) -> list[Annotation]:
-    wanted, annotators = (
-        export.options.annotator,
-        sorted({annotation.annotator for annotation in annotations} - {""}),
-    )
+    wanted, annotators = export.options.annotator, sorted({one.annotator for one in annotations} - {""})
     if wanted and annotators and wanted not in annotators:
         raise UsageError(f"{export.name} has no annotator {quoted(wanted)}. It has {listed(annotators)}.")
     tasks: dict[object, list[Annotation]] = {}
-    for annotation in annotations:
-        tasks.setdefault(id(annotation) if annotation.task is None else annotation.task, []).append(
-            annotation
-        )
+    for one in annotations:
+        tasks.setdefault(id(one) if one.task is None else one.task, []).append(one)
     disputed = f"Texts whose annotations differ, where one was kept (--annotator: {listed(annotators)})"
     chosen = []
-    for versions in tasks.values():
-        versions = [
-            annotation for annotation in versions if not wanted or annotation.annotator in (wanted, "")
-        ]
-        if not versions:
+    for task in tasks.values():
+        if kept := [one for one in task if not wanted or one.annotator in (wanted, "")]:
+            chosen.append(max(reversed(kept), key=lambda one: one.rank))
+            export.notes[disputed] += len({frozenset(one.spans) for one in kept if not one.maybe_unread}) > 1
+        else:
             export.left_out["of other annotators"] += 1
-            continue
-        chosen.append(max(reversed(versions), key=lambda annotation: annotation.rank))
-        export.notes[disputed] += len({frozenset(one.marks) for one in versions if not one.maybe_unread}) > 1
     return chosen
 
 
 def _without_unread(annotations: list[Annotation], export: Export) -> list[Annotation]:
-    runs = [
-        len(list(run)) for maybe_unread, run in groupby(d.maybe_unread for d in annotations) if maybe_unread
-    ]
+    runs = [len(list(run)) for unread, run in groupby(one.maybe_unread for one in annotations) if unread]
     if export.options.empty == "skip":
         export.left_out["without a label"] += sum(runs)
         return [annotation for annotation in annotations if not annotation.maybe_unread]

@@ -122,8 +122,8 @@ def _annotation(
     for token in tokens:
         starts.append(text.find(token, ends[-1]))
         ends.append(starts[-1] + len(token))
-    marks = [AlignedSpan(label, starts[first], ends[last]) for first, last, label in tagged_spans(tags)]
-    return Annotation(Location(rows[0][0]), text, marks)
+    aligned = [AlignedSpan(label, starts[first], ends[last]) for first, last, label in tagged_spans(tags)]
+    return Annotation(Location(rows[0][0]), text, aligned)
 
 
 def _tag(cells: list[str], column: int, is_bare: bool) -> Tag:

@@ -44,11 +44,11 @@ def read_spacy(content: bytes, export: Export) -> None:
                 for key, group in groups.items()
                 for start, end, label in group
             ]
-            with export.reading(place := Location(0, f"document {number}")):
+            with export.reading(where := Location(0, f"document {number}")):
                 for span in spans:
                     span.text = doc.text[span.start : span.end]
                 export.annotations.append(
-                    Annotation(place, doc.text, align_spans(doc.text, spans, export, utf16=False))
+                    Annotation(where, doc.text, align_spans(doc.text, spans, export, utf16=False))
                 )
 
 

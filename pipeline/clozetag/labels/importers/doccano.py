@@ -42,8 +42,8 @@ def read_doccano_zip(archive: zipfile.ZipFile, export: Export) -> None:
             export.problems.found += problems.found
 
 
-def _read_row(row: JsonRow, place: Location, annotator: str, export: Export) -> None:
-    with export.reading(place):
+def _read_row(row: JsonRow, where: Location, annotator: str, export: Export) -> None:
+    with export.reading(where):
         text = export.text_of(row, "text", "data")
         lists = [items for key in SPAN_KEYS if isinstance(items := lookup(row, key), list)]
         if not lists:
@@ -55,10 +55,10 @@ def _read_row(row: JsonRow, place: Location, annotator: str, export: Export) -> 
             by_user.setdefault(str(user or annotator), []).append(_offsets(item))
         export.annotations += [
             Annotation(
-                place,
+                where,
                 text,
                 align_spans(text, spans, export, utf16=True),
-                task=(str(row.get("id", place)), text),
+                task=(str(row.get("id", where)), text),
                 annotator=user,
                 rank=(bool(spans),),
                 maybe_unread=not spans and not row.get("annotation_approver"),

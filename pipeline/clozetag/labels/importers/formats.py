@@ -133,17 +133,10 @@ def _format_by_keys(row: JsonRow) -> Format | None:
 
 def _read_examples(content: bytes, export: Export) -> None:
     examples = ExampleReader(export.problems, None).examples(content)
-    bad = {problem.line for problem in export.problems.found}
-    for example in examples:
-        labelled = {name: labels for name in SECTIONS if (labels := getattr(example, name)) is not None}
-        marks = [
-            AlignedSpan(one.type, one.start, one.end, name) for name in labelled for one in labelled[name]
-        ]
-        if example.line in bad:
-            continue
-        if labelled:
-            export.annotations.append(
-                Annotation(Location(example.line), example.text, marks, sections=tuple(labelled))
-            )
+    bad_lines = {problem.line for problem in export.problems.found}
+    for one in (one for one in examples if one.line not in bad_lines):
+        if sections := one.sections:
+            spans = [AlignedSpan(it.type, it.start, it.end, s) for s in sections for it in sections[s]]
+            export.annotations.append(Annotation(Location(one.line), one.text, spans, sections=(*sections,)))
         else:
             export.left_out["with no annotation"] += 1

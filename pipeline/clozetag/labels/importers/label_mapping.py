@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from clozetag.corpus.records import replace_surrogates
 from clozetag.labels.examples import SECTIONS, Example, Label, in_order
-from clozetag.labels.importers.annotations import AlignedSpan, Annotation, Export, Location
+from clozetag.labels.importers.annotations import Annotation, Export, Location
 from clozetag.labels.importers.options import Options
 from clozetag.labels.ontology import Ontology, name_key
 from clozetag.labels.problems import counted, listed, nearest, quoted
@@ -20,78 +20,59 @@ class LabelMapper:
     def __init__(self, options: Options, ontology: Ontology | None) -> None:
         self._options, self._is_closed = options, ontology is not None
         self._renamed = {name_key(old): new for old, new in options.rename.items()}
-        self._known = {s: {name_key(name): name for name in getattr(ontology, s, ())} for s in SECTIONS}
+        self._known = (ontology or Ontology()).spellings()
         self._sections = [section for section in SECTIONS if self._known[section] or not self._is_closed]
         self._seen: set[str] = set()
 
     def examples(self, annotations: Sequence[Annotation], export: Export) -> list[Example]:
         """A file is annotated only for the sections that it has labels in, or is known to have had."""
         uses: dict[tuple[str, str | None], list[Location]] = {}
-        for annotation in annotations:
-            for mark in annotation.marks:
-                uses.setdefault((mark.label, mark.section), []).append(annotation.place)
-        types = {key: self._type(*key, places, export) for key, places in uses.items()}
-        moved = {
-            given_section
-            for (_, given_section), type_ in types.items()
-            if type_ and given_section not in (None, type_[0])
-        }
-        annotated = {type_[0] for type_ in types.values() if type_} | (export.sections - moved)
+        for one in annotations:
+            for span in one.spans:
+                uses.setdefault((span.label, span.section), []).append(one.where)
+        types = {key: type_ for key, where in uses.items() if (type_ := self._type(*key, where, export))}
+        moved = {given for (_, given), (section, _) in types.items() if given not in (None, section)}
+        annotated = {section for section, _ in types.values()} | (export.sections - moved)
         examples = []
-        for annotation in annotations:
+        for one in annotations:
             sections = annotated
-            if annotation.sections is not None:
-                sections = {s for s in annotation.sections if s not in moved or s in annotated}
-                sections |= annotated if moved & set(annotation.sections) else set()
+            if one.sections is not None:
+                sections = {s for s in one.sections if s not in moved or s in annotated}
+                sections |= annotated if moved & set(one.sections) else set()
             labels: dict[str, list[Label]] = {name: [] for name in self._sections if name in sections}
-            for section, label in self._labels(annotation.marks, types):
-                labels[section].append(label)
+            for span in one.spans:
+                if type_ := types.get((span.label, span.section)):
+                    labels[type_[0]].append(Label(type_[1], span.start, span.end))
             if labels:
-                ordered = {section: in_order(some) for section, some in labels.items()}
-                examples.append(
-                    Example(
-                        replace_surrogates(annotation.text), ordered.get("events"), ordered.get("entities")
-                    )
-                )
+                events, entities = (in_order(labels[s]) if s in labels else None for s in SECTIONS)
+                examples.append(Example(replace_surrogates(one.text), events, entities))
             else:
                 export.left_out["with no label to keep"] += 1
         return examples
 
-    @staticmethod
-    def _labels(
-        marks: Iterable[AlignedSpan], types: dict[tuple[str, str | None], _Type | None]
-    ) -> Iterable[tuple[str, Label]]:
-        for mark in marks:
-            if type_ := types[mark.label, mark.section]:
-                yield type_[0], Label(type_[1], mark.start, mark.end)
-
-    def _type(
-        self, label: str, given_section: str | None, places: list[Location], export: Export
-    ) -> _Type | None:
+    def _type(self, label: str, given: str | None, uses: list[Location], export: Export) -> _Type | None:
+        """`given` is the section that the file puts the label in."""
         name = self._renamed.get(name_key(label), label).strip()
         self._seen |= {label, name}
         if _matches(label, self._options.drop):
-            export.notes[f"Labels {quoted(label)}, dropped"] += len(places)
+            export.notes[f"Labels {quoted(label)}, dropped"] += len(uses)
             return None
         key = name_key(name)
-        if not key or not name.isprintable():
-            export.report_fatal(
-                places[0], f"{quoted(label)} cannot be a type's name. Use --rename or --drop."
-            )
-            return None
         is_event = _matches(label, self._options.events) or _matches(name, self._options.events)
-        section = "events" if is_event else given_section or "entities"
-        if not self._is_closed:
+        section = "events" if is_event else given or "entities"
+        if not key or not name.isprintable():
+            problem = f"{quoted(label)} cannot be a type's name. Use --rename or --drop."
+        elif not self._is_closed:
             return section, self._known[section].setdefault(key, name)
-        if homes := [home for home in (section, *SECTIONS) if key in self._known[home]]:
+        elif homes := [home for home in (section, *SECTIONS) if key in self._known[home]]:
             return homes[0], self._known[homes[0]][key]
-        names = [*self._known["events"].values(), *self._known["entities"].values()]
-        renaming = f"{label}={nearest(name, names) or 'TYPE'}"
-        export.report_fatal(
-            places[0],
-            f"{quoted(name)} ({counted(len(places), 'label')}) is not in the ontology. Add it there, or use "
-            f"--rename {quoted(renaming)} or --drop {quoted(label)}.",
-        )
+        else:
+            closest = nearest(name, [*self._known["events"].values(), *self._known["entities"].values()])
+            problem = (
+                f"{quoted(name)} ({counted(len(uses), 'label')}) is not in the ontology. Add it there, or "
+                f"use --rename {quoted(label + '=' + (closest or 'TYPE'))} or --drop {quoted(label)}."
+            )
+        export.report(uses[0], problem, fatal=True)
         return None
 
     def unused(self, patterns: Iterable[str], flag: str) -> list[str]:

@@ -39,13 +39,13 @@ class _LabelStudioTask(BaseModel):
 def read_label_studio(rows: JsonRows, export: Export) -> None:
     tasks = []
     for line, row in rows:
-        place = Location(line, f"task {str(row['id'])[:40]}" if "id" in row else "")
-        with export.reading(place):
+        where = Location(line, f"task {str(row['id'])[:40]}" if "id" in row else "")
+        with export.reading(where):
             tasks.append(
-                (place, _LabelStudioTask.model_validate(row if _is_task(row) else _from_minimal(row)))
+                (where, _LabelStudioTask.model_validate(row if _is_task(row) else _from_minimal(row)))
             )
     key = export.options.text_field or _text_key([task for _, task in tasks])
-    for place, task in tasks:
+    for where, task in tasks:
         for made in (*task.annotations, *task.predictions):
             if isinstance(made, _Completion):
                 export.sections.update(set(SECTIONS) & {result.from_name.lower() for result in made.result})
@@ -53,8 +53,8 @@ def read_label_studio(rows: JsonRows, export: Export) -> None:
         if not done:
             export.left_out[_skip_reason(task)] += 1
         for completion in done:
-            with export.reading(place):
-                export.annotations.append(_annotation(place, task, completion, key, export))
+            with export.reading(where):
+                export.annotations.append(_annotation(where, task, completion, key, export))
 
 
 def _is_task(row: JsonRow) -> bool:
@@ -100,7 +100,7 @@ def _skip_reason(task: _LabelStudioTask) -> str:
 
 
 def _annotation(
-    place: Location, task: _LabelStudioTask, completion: _Completion, key: str, export: Export
+    where: Location, task: _LabelStudioTask, completion: _Completion, key: str, export: Export
 ) -> Annotation:
     text = export.text_of(task.data, key)
     spans: list[ToolSpan] = []
@@ -112,7 +112,7 @@ def _annotation(
             spans.extend(_spans(result))
     who = completion.completed_by
     return Annotation(
-        place,
+        where,
         text,
         align_spans(text, spans, export, utf16=True),
         task=(str(task.id), text),

@@ -41,15 +41,15 @@ def align_spans(text: str, spans: Sequence[ToolSpan], export: Export, *, utf16: 
         conventions = _conventions(text, utf16) if spans else []
         candidates = [[convention.span(given) for given in spans] for convention in conventions]
     candidates.sort(key=lambda reading: -sum(_fit(text, *pair) for pair in zip(spans, reading, strict=True)))
-    marks = []
+    aligned = []
     for given, *choices in zip(spans, *candidates, strict=True):
         start, end = _place(text, given, choices, export)
         found = text[start:end]
         if not found.strip():
             raise LabelError(f"{given.start} to {given.end} is only white space. Remove the label.")
         start, end = end - len(found.lstrip()), start + len(found.rstrip())
-        marks.append(AlignedSpan(given.label, start, end, given.section))
-    return marks
+        aligned.append(AlignedSpan(given.label, start, end, given.section))
+    return aligned
 
 
 def _conventions(text: str, utf16: bool) -> list[_Convention]:

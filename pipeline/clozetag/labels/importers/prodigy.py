@@ -34,15 +34,15 @@ def read_prodigy(rows: JsonRows, export: Export) -> None:
                 export.left_out[reason] += 1
                 continue
             accepted = [span for span in task.spans or () if span.answer == "accept"]
-            marks = align_spans(text, accepted, export, utf16=False)
+            aligned = align_spans(text, accepted, export, utf16=False)
             who = str(task.annotator or "")
             if earlier := annotations.pop((text, who), None):
                 export.notes["Further answers on a text by the same annotator, joined"] += 1
-                taken = {offset for mark in marks for offset in range(mark.start, mark.end)}
-                marks += [mark for mark in earlier.marks if taken.isdisjoint(range(mark.start, mark.end))]
+                taken = {offset for span in aligned for offset in range(span.start, span.end)}
+                aligned += [span for span in earlier.spans if taken.isdisjoint(range(span.start, span.end))]
             rank = (task.view == "review",)
             annotations[text, who] = Annotation(
-                Location(line), text, marks, task=text, annotator=who, rank=rank
+                Location(line), text, aligned, task=text, annotator=who, rank=rank
             )
     export.annotations += annotations.values()
 

@@ -1,14 +1,12 @@
 """`clozetag import`."""
 
-import os
 import sys
-from collections import Counter
 from collections.abc import Sequence
 
 from pydantic import BaseModel
 
 from clozetag.errors import UsageError
-from clozetag.labels.examples import MAX_BYTES, SECTIONS, Example
+from clozetag.labels.examples import MAX_BYTES, Example, count_labels
 from clozetag.labels.importers.annotations import Export, select_annotations
 from clozetag.labels.importers.formats import read_export
 from clozetag.labels.importers.label_mapping import LabelMapper
@@ -16,8 +14,7 @@ from clozetag.labels.importers.options import Format, Options
 from clozetag.labels.ontology_file import load_ontology
 from clozetag.labels.problems import MAX_SHOWN
 from clozetag.labels.spans import cuts_word
-from clozetag.services import storage
-from clozetag.services.files import display_name, json_line, read_file, read_start, write_file
+from clozetag.services.files import display_name, is_same_file, read_file, read_start, write_file
 
 
 class ImportedFile(BaseModel):
@@ -56,12 +53,19 @@ def import_files(paths: Sequence[str], output: str | None, options: Options, *, 
             files.append(file)
     if errors := errors or mapper.unused(options.events, "--events"):
         raise UsageError("\n".join(errors))
-    _write("".join(map(_as_line, examples)), output)
+    content = "".join(example.json_line() for example in examples)
+    if output:
+        write_file(output, content)
+    else:  # As UTF-8, whatever the locale.
+        sys.stdout.buffer.write(content.encode())
+    counts: dict[str, dict[str, int]] = {section: {} for one in examples for section in one.sections}
+    for (section, name), count in count_labels(examples).most_common():
+        counts[section][name] = count
     return ImportSummary(
         output=output and display_name(output),
         examples=len(examples),
-        events=_counts(examples, "events"),
-        entities=_counts(examples, "entities"),
+        events=counts.get("events"),
+        entities=counts.get("entities"),
         files=files,
         warnings=mapper.unused(options.rename, "--rename") + mapper.unused(options.drop, "--drop"),
     )
@@ -85,9 +89,9 @@ def _import_file(path: str, mapper: LabelMapper, options: Options) -> tuple[list
     if errors:
         raise UsageError("\n".join(errors))
     export.notes["Labels that cut a word, kept (`clozetag check` lists them)"] += sum(
-        cuts_word(annotation.text, mark.start, mark.end)
+        cuts_word(annotation.text, span.start, span.end)
         for annotation in annotations
-        for mark in annotation.marks
+        for span in annotation.spans
     )
     return examples, ImportedFile(
         file=name,
@@ -99,33 +103,9 @@ def _import_file(path: str, mapper: LabelMapper, options: Options) -> tuple[list
     )
 
 
-def _counts(examples: Sequence[Example], section: str) -> dict[str, int] | None:
-    annotated = [labels for one in examples if (labels := getattr(one, section)) is not None]
-    counts = Counter(label.type for labels in annotated for label in labels)
-    return dict(counts.most_common()) if annotated else None
-
-
-def _as_line(example: Example) -> str:
-    row: dict[str, object] = {"text": example.text}
-    for section in SECTIONS:
-        if (labels := getattr(example, section)) is not None:
-            row[section] = [
-                {"type": it.type, "start": it.start, "end": it.end, "text": example.text[it.start : it.end]}
-                for it in labels
-            ]
-    return json_line(row)
-
-
 def _check_output(output: str, paths: Sequence[str], force: bool) -> None:
-    name, here = display_name(output), storage.absolute(output)
-    if os.path.realpath(here) in (os.path.realpath(storage.absolute(path)) for path in paths):
+    name = display_name(output)
+    if any(is_same_file(output, path) for path in paths):
         raise UsageError(f"{name} is one of the files to import. Give --output another name.")
     if read_start(output) and not force:
         raise UsageError(f"{name} exists. Give --output another name, or add --force to replace it.")
-
-
-def _write(content: str, output: str | None) -> None:
-    if output:
-        write_file(output, content)
-    else:  # As UTF-8, whatever the locale.
-        sys.stdout.buffer.write(content.encode())

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from clozetag.corpus.causes import UnreadableError
-from clozetag.corpus.decoding import BAD_BYTE, open_text
+from clozetag.corpus.causes import RejectError
+from clozetag.corpus.decoding import BAD_BYTE, TextStream
 from clozetag.corpus.delimited.reader import read_delimited
 from clozetag.corpus.fields import MissingFieldError
 from clozetag.corpus.records import Record, Reject
@@ -47,7 +47,7 @@ class NoHeaderError(UsageError):
 
 
 class _SheetRow(NamedTuple):
-    place: Location
+    where: Location
     cells: dict[str, str]
 
 
@@ -111,11 +111,10 @@ def _records(content: bytes, encoding: str, export: Export, exact: bool = False)
             quotes="standard" if exact else "auto",
         )
         try:
-            stream, settings = open_text(io.BytesIO(content), settings)
-            yield from read_delimited(stream, export.name, settings)
+            yield from read_delimited(TextStream(io.BytesIO(content), settings), export.name)
         except MissingFieldError:
             continue
-        except UnreadableError as error:
+        except RejectError as error:
             raise UsageError(f"{export.name}: {_with_flags(str(error))}") from None
         return
     raise NoHeaderError(
@@ -131,31 +130,31 @@ def _with_flags(reason: str) -> str:
 
 def _read_rows(records: Iterable[tuple[Location, Record | Reject]], export: Export) -> None:
     rows = []
-    for place, record in records:
+    for where, record in records:
         if isinstance(record, Record) and BAD_BYTE not in record.raw:
-            rows.append((place, record))
+            rows.append((where, record))
         else:  # Which text the row belongs to is unknown, so no text could be trusted to be whole.
             cause = record.reason if isinstance(record, Reject) else "it is not UTF-8; set `encoding`"
-            export.report_fatal(place, _with_flags(cause))
+            export.report(where, _with_flags(cause), fatal=True)
     if not rows:
         return
     columns = _columns(max((record for _, record in rows), key=lambda record: len(record.values)), export)
     by_text: dict[str, list[_SheetRow]] = {}
     text = ""
-    for place, record in rows:
+    for where, record in rows:
         cells = {key: record.values.get(columns[key], "") if key in columns else "" for key in _HEADINGS}
         text = cells["text"] if cells["text"].strip() else text  # As under a merged cell.
-        by_text.setdefault(text, []).append(_SheetRow(place, {k: cell.strip() for k, cell in cells.items()}))
+        by_text.setdefault(text, []).append(_SheetRow(where, {k: cell.strip() for k, cell in cells.items()}))
     for text, mentions in by_text.items():
         labelled = [one for one in mentions if one.cells["type"] or one.cells["phrase"]]
         repeats = Counter((one.cells["type"], one.cells["phrase"]) for one in labelled)
-        marks = []
-        for place, cells in labelled:
-            with export.reading(place):
-                marks.append(_row_spans(text, cells, repeats[cells["type"], cells["phrase"]]))
-        if len(marks) == len(labelled):
-            joined = [mark for some in marks for mark in some]
-            export.annotations.append(Annotation(mentions[0].place, text, joined, maybe_unread=not joined))
+        aligned = []
+        for where, cells in labelled:
+            with export.reading(where):
+                aligned.append(_row_spans(text, cells, repeats[cells["type"], cells["phrase"]]))
+        if len(aligned) == len(labelled):
+            joined = [span for some in aligned for span in some]
+            export.annotations.append(Annotation(mentions[0].where, text, joined, maybe_unread=not joined))
 
 
 def _columns(record: Record, export: Export) -> dict[str, str]:

@@ -19,7 +19,7 @@ _has_cuda: dict[str, bool] = {}  # By node id, which Ray never reuses.
 
 
 def usable_nodes(device: str) -> list[Node]:
-    """The live nodes, with a `GPU` of 0 on those whose GPUs torch cannot use. Refuses a hopeless `cuda`."""
+    """The live nodes, with a `GPU` of 0 on those whose GPUs torch cannot use. Refuses `cuda` without any."""
     import ray
 
     nodes = [node for node in ray.nodes() if node["Alive"]]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from clozetag.errors import ClozetagError
 
-# Before changing this, and the pin in pyproject.toml, run tests/cluster/test_privacy.py on the new release.
+# Before pinning a new release here and in pyproject.toml, run tests/services/cluster/test_privacy.py on it.
 KNOWN_RAY = "2.61"
 
 

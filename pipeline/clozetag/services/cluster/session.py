@@ -121,6 +121,7 @@ def _environment_hook() -> Callable[[], None]:
 
 @contextlib.contextmanager
 def embedded_ray() -> Iterator[None]:
+    """A private Ray on this machine: loopback only, no probes, nothing left behind."""
     with contextlib.ExitStack() as stack:
         scratch = sockets = stack.enter_context(scratch_folder())
         if len(os.fsencode(tempfile.gettempdir())) > _MAX_TMPDIR_BYTES:
@@ -203,10 +204,7 @@ def _restore(number: int, handler: Any) -> None:
 @contextlib.contextmanager
 def _native_log_off() -> Iterator[None]:
     """Ray's C++ logs straight to standard error. It reads its level on starting, and announces it there."""
-    with (
-        environment({"RAY_BACKEND_LOG_LEVEL": "fatal", **os.environ}),
-        open(os.devnull, "w") as null,
-    ):
+    with environment({"RAY_BACKEND_LOG_LEVEL": "fatal", **os.environ}), open(os.devnull, "w") as null:
         stderr = os.dup(2)
         os.dup2(null.fileno(), 2)
         try:

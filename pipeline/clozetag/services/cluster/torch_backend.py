@@ -23,7 +23,7 @@ def torch_config() -> TorchConfig:
 
 @dataclass
 class OneMachineConfig(TorchConfig):
-    """Workers meet in a file. torch's TCP store listens on every interface, whatever address it is given."""
+    """Rendezvous through a file. torch's TCP store listens on every interface, whatever its address."""
 
     @property
     def backend_cls(self) -> type[Backend]:
@@ -35,19 +35,19 @@ class _OneMachineBackend(Backend):
 
     def on_start(self, worker_group: Any, backend_config: Any) -> None:
         # A new file for each start, as workers that replace killed ones must not read the old addresses.
-        meeting = Path(tempfile.gettempdir(), f"torch-group-{uuid.uuid4().hex}")
-        worker_group.execute(_join_group, f"file://{meeting}", backend_config)
+        rendezvous = Path(tempfile.gettempdir(), f"torch-group-{uuid.uuid4().hex}")
+        worker_group.execute(_join_group, f"file://{rendezvous}", backend_config)
 
     def on_shutdown(self, worker_group: Any, backend_config: Any) -> None:
         leaving = worker_group.execute_async(distributed.destroy_process_group)
         ray.wait(leaving, num_returns=len(leaving), timeout=_SHUTDOWN_SECONDS)
 
 
-def _join_group(meeting: str, config: TorchConfig) -> None:
+def _join_group(rendezvous: str, config: TorchConfig) -> None:
     context = ray.train.get_context()
     distributed.init_process_group(
         config.backend,
-        meeting,
+        rendezvous,
         timedelta(seconds=config.timeout_s),
         rank=context.get_world_rank(),
         world_size=context.get_world_size(),

@@ -1,4 +1,4 @@
-"""Asking MLflow something, and waiting for its answer."""
+"""Queries to MLflow, which unlike logging wait for their answer."""
 
 import contextlib
 import io
@@ -20,11 +20,8 @@ def mlflow_client(purpose: str) -> Iterator[MlflowClient]:
     """`purpose` follows "Cannot" in the message of a failure."""
     store = TrackingStore.from_environment()
     try:
-        # Some of its functions narrate to standard error, past `logging`.
-        with (
-            environment(store.environment(retry=True)),
-            contextlib.redirect_stderr(io.StringIO()),
-        ):
+        # Some of its functions print to standard error, past `logging`.
+        with environment(store.environment(retry=True)), contextlib.redirect_stderr(io.StringIO()):
             yield store.client()
     except ClozetagError:
         raise
@@ -60,12 +57,11 @@ def run_summary(run_id: str, *, is_mlflow_id: bool) -> bytes:
                 "runs:/RUN_ID/model and add --examples FILE."
             )
         with transfer_timeout(small=True):
-            return Path(
-                client.download_artifacts(runs[0].info.run_id, "summary.json", str(scratch))
-            ).read_bytes()
+            file = client.download_artifacts(runs[0].info.run_id, "summary.json", str(scratch))
+        return Path(file).read_bytes()
 
 
 def is_not_found(error: Exception) -> bool:
-    """Whether MLflow answered that there is no such model, as opposed to not answering."""
+    """Whether MLflow answered that there is no such model or run, as opposed to not answering."""
     codes = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE", "NOT_FOUND")
     return isinstance(error, MlflowException) and error.error_code in codes

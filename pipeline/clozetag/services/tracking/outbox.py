@@ -1,4 +1,4 @@
-"""A run's record: a folder that holds what was logged until MLflow has all of it.
+"""A run's log: a folder that holds what was logged until MLflow has all of it.
 
     entries.jsonl   appended to by the run, which holds a lock on it while it lives
     model/          the logged model
@@ -21,7 +21,7 @@ from typing import Any
 from platformdirs import user_data_path
 
 from clozetag.services.process import locked
-from clozetag.services.tracking.store import TrackingStore
+from clozetag.services.tracking.store import TrackingStore, experiment_name
 
 LogEntry = dict[str, Any]
 
@@ -41,13 +41,17 @@ class RunLog:
 
     @classmethod
     @contextlib.contextmanager
-    def begin(cls, parent: Path, **start: Any) -> Iterator["RunLog"]:
-        """A record that counts as live for the length of the block."""
+    def begin(
+        cls, parent: Path, kind: str, subject: str = "", scope: str | None = None
+    ) -> Iterator["RunLog"]:
+        """A log that counts as live for the length of the block."""
         name = f"run-{time.time_ns()}-{uuid.uuid4().hex[:8]}"
         # Out of sight until it is locked, or another run would close it as killed.
         hidden = cls(parent / f".{name}")
         hidden.folder.mkdir(parents=True, mode=0o700)
-        hidden.append("start", format=1, **start)
+        hidden.append(
+            "start", format=1, kind=kind, subject=subject, scope=scope, experiment=experiment_name()
+        )
         with locked(hidden.journal):
             yield cls(hidden.folder.rename(parent / name))
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import re
 import subprocess
 import sys
@@ -111,18 +110,13 @@ def tracked_run(
 @contextlib.contextmanager
 def _uploaded_log(run: Run, kind: str, scope: str | None, subject: str) -> Iterator[RunLog]:
     store = TrackingStore.from_environment()
-    start = {
-        "kind": kind,
-        "subject": subject,
-        "scope": scope and _text(scope),
-        "experiment": os.environ.get("MLFLOW_EXPERIMENT_NAME") or "clozetag",
-    }
+    start = kind, subject, scope and _text(scope)
     with contextlib.ExitStack() as stack:
         try:
-            log = stack.enter_context(RunLog.begin(outbox_folder(store), **start))
+            log = stack.enter_context(RunLog.begin(outbox_folder(store), *start))
             kept = f"kept in {log.folder}, and the next run sends it"
         except OSError:  # A container's home may be read-only while its server is fine.
-            log = stack.enter_context(RunLog.begin(stack.enter_context(scratch_folder()), **start))
+            log = stack.enter_context(RunLog.begin(stack.enter_context(scratch_folder()), *start))
             kept = f"lost, as {outbox_folder(store)} cannot be written"
         uploader = subprocess.Popen(
             [sys.executable, "-P", "-m", "clozetag.services.tracking.uploader", log.folder],
@@ -130,7 +124,7 @@ def _uploaded_log(run: Run, kind: str, scope: str | None, subject: str) -> Itera
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,  # Ctrl-C ends the run, and the courier then records that.
+            start_new_session=True,  # Ctrl-C ends the run, and the uploader then records that.
         )
         try:
             yield log

@@ -1,4 +1,4 @@
-"""Where runs go, and opening that place."""
+"""MLflow's tracking store: its URI, its timeouts, and a client for it."""
 
 import hashlib
 import os
@@ -29,11 +29,11 @@ CLIENT_DEFAULTS = {
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
     "MLFLOW_UV_AUTO_DETECT": "false",
-    "AWS_EC2_METADATA_DISABLED": "true",  # For artifacts on S3. On EC2, `privacy` has set it to false.
+    "AWS_EC2_METADATA_DISABLED": "true",  # For artifacts on S3. On EC2, `telemetry` has set it to false.
 }
 # For a file of a few kilobytes. Less than the time for which a run's end waits for a server.
 SMALL_FILE_SECONDS = 15
-# A record can be sent later. Whoever needs an answer should outlast one 503 or one dropped connection.
+# A run's log can be sent later. A query should outlast one 503 or one dropped connection.
 RETRY_DEFAULTS = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
     "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
@@ -104,6 +104,10 @@ class TrackingStore:
                         "UPDATE experiments SET artifact_location = ?", [f"{self.artifacts}/0"]
                     )
                 fresh.rename(database)
+
+
+def experiment_name() -> str:
+    return os.environ.get("MLFLOW_EXPERIMENT_NAME") or "clozetag"
 
 
 def transfer_timeout(*, small: bool) -> AbstractContextManager[None]:

@@ -1,7 +1,7 @@
-"""The process that carries records to MLflow: `python -m clozetag.services.tracking.uploader RECORD`.
+"""The process that sends run logs to MLflow: `python -m clozetag.services.tracking.uploader LOG_FOLDER`.
 
 It starts with the run, so MLflow's slow import overlaps the work, and a store that hangs holds up only
-this process. It sends the run's record as it grows, and those that earlier runs left. Its standard input
+this process. It sends the run's log as it grows, and those that earlier runs left. Its standard input
 closes when the run ends or is killed; it then sends the rest, and prints its outcome as JSON.
 """
 
@@ -41,10 +41,12 @@ _GONE = {"INVALID_PARAMETER_VALUE", "INVALID_STATE", "RESOURCE_DOES_NOT_EXIST"}
 
 
 class RunRefusedError(Exception):
-    """MLflow will never take the rest of this record."""
+    """MLflow will never take the rest of this log."""
 
 
 class Uploader:
+    """Any step may be repeated after a failure."""
+
     def __init__(self, store: TrackingStore) -> None:
         self.store = store
         self.client = store.client()
@@ -144,7 +146,7 @@ class Uploader:
             return error.error_code == "RESOURCE_DOES_NOT_EXIST"
 
     def _close_predecessors(self, log: RunLog, start: LogEntry, experiment_id: str) -> None:
-        """For runs whose record went with their container. One with a record here is closed from that."""
+        """For runs whose log went with their container. One with a log here is closed from that."""
         earlier = f"attributes.status = 'RUNNING' and attributes.start_time < {start['time']}"
         for run in self.client.search_runs([experiment_id], earlier):
             tags = run.data.tags
@@ -203,7 +205,7 @@ class _UploadLoop:
                 stack.enter_context(locked(log.journal))
                 stack.enter_context(locked(log.folder))
             except OSError:
-                return  # Its run is alive, or another courier has it.
+                return  # Its run is alive, or another uploader has it.
             try:
                 uploader.send(log, ended=True)
                 log.discard()

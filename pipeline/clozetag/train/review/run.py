@@ -6,9 +6,8 @@ from xml.etree import ElementTree
 
 from pydantic import BaseModel
 
-from clozetag.document import Mention
 from clozetag.errors import UsageError
-from clozetag.labels.examples import load_examples
+from clozetag.labels.examples import SECTIONS, Example, Label, load_examples
 from clozetag.labels.ontology import Ontology
 from clozetag.services import storage
 from clozetag.services.files import json_line, read_start, write_file
@@ -78,19 +77,11 @@ def review(output: str, target: str, count: int, example_files: Sequence[str] = 
 
 
 def as_examples(sentences: Sequence[TaggedSentence], types: Types) -> str:
-    def label(one: Mention) -> dict[str, Any]:
-        return {"type": one.type, "text": one.text, "start": one.start_char, "end": one.end_char}
+    def line(one: TaggedSentence) -> str:
+        events, entities = (tuple(map(Label.of, getattr(one, s))) if s in types else None for s in SECTIONS)
+        return Example(one.text, events, entities).json_line(doc_id=one.doc_id, source=one.source)
 
-    rows = (
-        {
-            "text": one.text,
-            **{section: list(map(label, getattr(one, section))) for section in types},
-            "doc_id": one.doc_id,
-            "source": one.source,
-        }
-        for one in sentences
-    )
-    return "".join(map(json_line, rows))
+    return "".join(map(line, sentences))
 
 
 def as_tasks(sentences: Sequence[TaggedSentence], types: Types, model_id: str) -> str:

@@ -1,11 +1,11 @@
-"""Which sentences teach most. It goes by the model's tags alone, so it runs no model.
+"""Active learning from the stored tags alone: greedy uncertainty sampling, with diminishing returns.
 
-A sentence is worth the sum of its mentions, and a mention is worth more
+A sentence's utility is the sum, over its distinct mentions with score p, of
 
-- the nearer its score is to a half,
-- the oftener the model tags those words so, as one correction then mends many tags,
-- the rarer its type is, in the corpus and among the examples,
-- and the fewer chosen sentences have those words or that type already.
+    max(4p(1 - p), 0.15) * sqrt(phrase count) / type count ** 0.25 / (1 + phrase seen) / sqrt(1 + type seen)
+
+Counts are in the corpus: one correction of a frequent phrase mends many tags, and a rare type gets more.
+"Seen" counts the sentences selected so far and, for types, the examples.
 """
 
 import heapq
@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from operator import itemgetter
 
 from clozetag.document import Mention
-from clozetag.labels.examples import SECTIONS, Example, sentence_examples
+from clozetag.labels.examples import SECTIONS, Example, count_labels, sentence_examples
 from clozetag.tables.database import SENTENCE_KEY, Database
 from clozetag.tables.metadata import ModelInfo
 
@@ -78,7 +78,7 @@ def select_sentences(
     pool = [one for key, one in distinct.items() if key not in labelled and (one.events or one.entities)]
     uncertainties = [one.uncertainties() for one in pool]
     utility = _Utility(uncertainties, examples)
-    # A choice only ever lowers the others' worth, so one that is still ahead when looked at again wins.
+    # A choice only ever lowers the others' utility, so one that is still ahead when looked at again wins.
     queue = [(-utility.of(some), n) for n, some in enumerate(uncertainties)]
     heapq.heapify(queue)
     chosen: list[TaggedSentence] = []
@@ -98,12 +98,7 @@ class _Utility:
         types = Counter(type_ for uncertainties in pool for type_, _ in uncertainties)
         self._weights = {phrase: n**0.5 / types[phrase[0]] ** 0.25 for phrase, n in phrases.items()}
         self._phrases: Counter[_Phrase] = Counter()
-        self._types = Counter(
-            (section, label.type)
-            for example in examples
-            for section in SECTIONS
-            for label in getattr(example, section) or ()
-        )
+        self._types = count_labels(examples)
 
     def of(self, uncertainties: dict[_Phrase, float]) -> float:
         total = sum(
@@ -127,7 +122,7 @@ def _dedup_key(text: str) -> str:
 
 
 def sample_sentences(tables: Database, model: ModelInfo, wanted: int) -> list[TaggedSentence]:
-    """Each with all of its mentions. There are many times `wanted`, if the folder has them."""
+    """A bounded sample that keeps all of a rare type: many times `wanted`, each with all its mentions."""
     each = max(SAMPLED_MENTIONS, 20 * wanted) // len([*model.event_types, *model.entity_types])
     parameters = {"events": model.event_types, "entities": model.entity_types, "each": max(each, 2 * wanted)}
     sentences = []
