@@ -58,22 +58,20 @@ def compare_version(url: str, version: str | None) -> Literal["same", "changed",
     """How a file that no input names stands to a version of it. Only a disk and S3 are asked."""
     try:
         if storage.scheme(url) == "file":
-            now = _local_info("", os.stat(url))
+            now = _local_info("", os.stat(url)).version
         elif storage.scheme(url) == "s3":  # A listing, unlike HEAD, tells a missing key from a forbidden one.
             bucket, key = storage.s3_address(url)
-            items = (
-                storage.s3_client(url).list_objects_v2(Bucket=bucket, Prefix=key, MaxKeys=1).get("Contents")
-            )
-            if not items or items[0]["Key"] != key:
+            listed = storage.s3_client(url).list_objects_v2(Bucket=bucket, Prefix=key, MaxKeys=1)
+            if not (items := listed.get("Contents")) or items[0]["Key"] != key:
                 return "gone"
-            now = FileInfo("", items[0]["Size"], items[0]["ETag"].strip('"'))
+            now = items[0]["ETag"].strip('"')
         else:
             return "unknown"
     except (FileNotFoundError, NotADirectoryError):
         return "gone"
     except Exception:  # Each store has errors of its own.
         return "unknown"
-    return "same" if now.version == version else "changed"
+    return "same" if now == version else "changed"
 
 
 def wait_for_timestamp_tick(versions: Iterable[str | None]) -> None:

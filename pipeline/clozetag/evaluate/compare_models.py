@@ -98,15 +98,12 @@ def _difference(rows: list[list[int]], examples: int) -> Difference:
     """The examples that have no row count nothing."""
     counts = np.zeros((examples, 5), dtype=np.int64)
     counts[: len(rows)] = rows
-    labelled, *sides = counts.sum(axis=0).tolist()
-    a, b = (
-        Counts(labelled=labelled, found=found, correct=correct) for found, correct in (sides[:2], sides[2:])
-    )
-    sums = resampled_sums(counts, seed=0)
-    sums = sums[sums.any(axis=1)]  # A resample with no mention has no F1.
-    labels, found_a, correct_a, found_b, correct_b = sums.T
-    f1_a = 2 * correct_a / np.maximum(labels + found_a, 1)
-    f1_b = 2 * correct_b / np.maximum(labels + found_b, 1)
+    labelled, found_a, correct_a, found_b, correct_b = counts.sum(axis=0).tolist()
+    a = Counts(labelled=labelled, found=found_a, correct=correct_a)
+    b = Counts(labelled=labelled, found=found_b, correct=correct_b)
+    labelled, found_a, correct_a, found_b, correct_b = resampled_sums(counts, seed=0).T
+    f1_a = 2 * correct_a / np.maximum(labelled + found_a, 1)
+    f1_b = 2 * correct_b / np.maximum(labelled + found_b, 1)
     return Difference(a=a, b=b, interval=interval(f1_b - f1_a))
 
 

@@ -150,7 +150,8 @@ def resampled_sums(counts: ArrayLike, seed: int) -> NDArray[np.int64]:
     # Examples with the same counts are interchangeable, so a resample is one draw over the distinct counts.
     distinct, repeats = np.unique(counts, axis=0, return_counts=True)
     examples = repeats.sum()
-    return np.random.default_rng(seed).multinomial(examples, repeats / examples, _RESAMPLES) @ distinct
+    sums = np.random.default_rng(seed).multinomial(examples, repeats / examples, _RESAMPLES) @ distinct
+    return sums[sums.any(axis=1)]  # A resample with no mention has no F1.
 
 
 def interval(figures: NDArray[np.float64]) -> tuple[float, float]:
@@ -162,5 +163,4 @@ def interval(figures: NDArray[np.float64]) -> tuple[float, float]:
 def _f1_interval(rows: list[Alignment], seed: int) -> tuple[float, float]:
     counts = [(2 * len(row.labelled & row.found), len(row.labelled) + len(row.found)) for row in rows]
     sums = resampled_sums(counts, seed)
-    sums = sums[sums[:, 1] > 0]  # A resample with no mention has no F1.
     return interval(sums[:, 0] / sums[:, 1])

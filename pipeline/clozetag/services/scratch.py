@@ -37,17 +37,17 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
         yield folder
 
 
-def create_once(folder: Path, make: Callable[[Path], Path]) -> Path:
-    """`folder`, which appears whole. If it is missing, one process a machine calls `make`.
+def create_once(path: Path, make: Callable[[Path], Path]) -> Path:
+    """`path`, which appears whole. If it is missing, one process a machine calls `make`.
 
-    That fills the empty folder that it is given, or one under it, and returns the one that it filled.
+    That is given an empty folder, and returns what is to become `path`: that folder, or something in it.
     """
-    if not folder.exists():
-        with scratch_folder(folder.parent) as scratch, locked(folder.parent, wait=True):
-            if not folder.exists():
+    if not path.exists():
+        with scratch_folder(path.parent) as scratch, locked(path.parent, wait=True):
+            if not path.exists():
                 (scratch / "made").mkdir()
-                make(scratch / "made").rename(folder)
-    return folder
+                make(scratch / "made").rename(path)
+    return path
 
 
 def _new_folder(parent: Path, stack: contextlib.ExitStack) -> Path:

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 
 from platformdirs import user_data_path
 
-from clozetag.services.process import environment, locked
-from clozetag.services.scratch import scratch_folder
+from clozetag.services.process import environment
+from clozetag.services.scratch import create_once
 from clozetag.services.storage import describe, persistent_path, redact
 
 if TYPE_CHECKING:
@@ -86,24 +86,18 @@ class TrackingStore:
     def client(self) -> "MlflowClient":
         from mlflow import MlflowClient
 
-        if self.database and not self.database.exists():
-            self._create(self.database)
+        if self.database:  # MLflow's migrations survive neither a kill nor a second process.
+            create_once(self.database, self._create_database)
         return MlflowClient(self.uri, os.environ.get("MLFLOW_REGISTRY_URI") or self.uri)
 
-    def _create(self, database: Path) -> None:
-        """Aside and under a lock: MLflow's migrations survive neither a kill nor a second process."""
+    def _create_database(self, folder: Path) -> Path:
         from mlflow import MlflowClient
 
-        with scratch_folder(database.parent) as scratch, locked(database.parent, wait=True):
-            if not database.exists():
-                fresh = scratch / database.name
-                MlflowClient(f"{SQLITE}{fresh}")
-                # A client has no option for this, and puts the `Default` experiment's in the current folder.
-                with closing(sqlite3.connect(fresh)) as connection, connection:
-                    connection.execute(
-                        "UPDATE experiments SET artifact_location = ?", [f"{self.artifacts}/0"]
-                    )
-                fresh.rename(database)
+        MlflowClient(f"{SQLITE}{folder / 'mlflow.db'}")
+        # A client has no option for this, and puts the `Default` experiment's in the current folder.
+        with closing(sqlite3.connect(folder / "mlflow.db")) as connection, connection:
+            connection.execute("UPDATE experiments SET artifact_location = ?", [f"{self.artifacts}/0"])
+        return folder / "mlflow.db"
 
 
 def experiment_name() -> str:
