@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 
@@ -47,3 +49,18 @@ def test_the_interval_is_that_of_a_plain_paired_bootstrap():
         gains = [f1(b, rows, columns) - f1(a, rows, columns) for rows in draw.integers(0, 200, (2000, 200))]
         assert ours.interval == pytest.approx(np.percentile(gains, [2.5, 97.5]), abs=0.005)
     assert paired_scores(examples, first, first).events.interval == (0, 0)
+
+
+def test_two_models(clozetag, tiny_model, deaf_model, examples):
+    arguments = "compare", tiny_model, deaf_model, "--examples", examples
+    status, out, _ = clozetag(*arguments, "--json")
+    result = json.loads(out)
+    assert status == 0 and result["b"]["model_id"] == "deaf"
+    assert result["events"]["interval"][1] < 0 and result["entities"]["interval"] == [0, 0]
+    lost = [one for one in result["changes"] if one["change"] == "lost"]
+    assert len(lost) == result["events"]["a"]["correct"] > 0
+    shown = clozetag(*arguments)[1]
+    assert "B is worse" in shown and f"[{lost[0]['text']}: {lost[0]['type']}]" in shown
+
+    status, _, err = clozetag("compare", tiny_model, deaf_model)
+    assert status == 2 and "--examples" in err

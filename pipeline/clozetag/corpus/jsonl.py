@@ -165,7 +165,7 @@ def _split_values(chunks: Iterator[str], limit: int) -> Iterator[_JsonText]:
     A streaming parser would stop for good at the first bad string, NaN or oversized row; here that costs one
     row. Raises RejectError where the brackets stop making sense, as later rows could be nested ones.
     """
-    scanner = _Scanner(chunks, limit)
+    scanner = _JsonScanner(chunks, limit)
     in_array = after_value = False
     while char := scanner.next_char():
         if char == "," and after_value:
@@ -183,7 +183,7 @@ def _split_values(chunks: Iterator[str], limit: int) -> Iterator[_JsonText]:
         raise RejectError(Cause.CUT_IN_JSON.reason(line=scanner.line))
 
 
-class _Scanner:
+class _JsonScanner:
     def __init__(self, chunks: Iterator[str], limit: int) -> None:
         self._chunks, self._limit = chunks, limit
         self._text, self._at = "", 0

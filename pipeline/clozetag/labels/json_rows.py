@@ -8,14 +8,14 @@ from typing import Any
 from clozetag.labels.problems import Problems, quoted
 from clozetag.services.files import error_line
 
+JsonRow = dict[str, Any]
+JsonRows = list[tuple[int, JsonRow]]
 _VALUE = re.compile(r"[^\s,\[\]\ufeff]")
 _NEXT_ROW = re.compile(r"\n\{|\Z")
 _LINE_END = re.compile(r"\r\n?")
 
 
-def json_rows(
-    content: bytes, problems: Problems, *, fold_keys: bool = True
-) -> Iterator[tuple[int, dict[str, Any]]]:
+def json_rows(content: bytes, problems: Problems, *, fold_keys: bool = True) -> Iterator[tuple[int, JsonRow]]:
     """With `fold_keys`, keys come in lower case."""
     try:
         text = _LINE_END.sub("\n", content.decode(json.detect_encoding(content)))

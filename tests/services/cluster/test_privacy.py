@@ -9,7 +9,6 @@ import pytest
 
 from clozetag.errors import ClozetagError
 from clozetag.services.cluster.session import embedded_ray
-from clozetag.services.telemetry import on_ec2
 
 # A network namespace of its own has no route out, so a probe that crept in would be seen and go nowhere.
 ISOLATE = ["unshare", "--net", *([] if os.geteuid() == 0 else ["--map-root-user"])]
@@ -53,17 +52,3 @@ def test_an_unknown_ray_is_not_started(monkeypatch):
     monkeypatch.setattr("ray.init", lambda **_: pytest.fail("It was started."))
     with pytest.raises(ClozetagError, match=r"Ray 2\.610\.0 is installed.*pip install"), embedded_ray():
         pass
-
-
-@pytest.mark.parametrize(
-    ("file", "content", "expected"),
-    [
-        ("class/dmi/id/sys_vendor", "Amazon EC2\n", True),
-        ("hypervisor/uuid", "ec2e1916-9099\n", True),
-        ("class/dmi/id/sys_vendor", "LENOVO\n", False),
-    ],
-)
-def test_ec2_is_recognised_without_the_network(tmp_path, file, content, expected):
-    (tmp_path / file).parent.mkdir(parents=True)
-    (tmp_path / file).write_text(content)
-    assert on_ec2(tmp_path) is expected

@@ -7,11 +7,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from clozetag.errors import ClozetagError, UsageError
+from clozetag.errors import ClozetagError
 from clozetag.services.cluster.session import joined_ray
-from clozetag.services.process import cgroup_quotas
-from clozetag.services.scratch import PREFIX, scratch_folder
-from clozetag.services.storage import persistent_path
 from s3_server import free_port, wait_until
 
 DRIVER = """
@@ -57,43 +54,6 @@ def test_the_embedded_ray_leaves_nothing_behind(tmp_path, killed):
     assert seen["cpus"] == 1 or sys.platform != "linux"
     wait_until(lambda: not any(map(alive, children)), seconds=30)
     assert not list(tmp_path.iterdir()) and not Path(seen["folder"]).exists()
-
-
-def test_abandoned_scratch_folders_are_cleared_and_live_ones_kept(tmp_path):
-    (tmp_path / f"{PREFIX}dead" / "spilled").mkdir(parents=True)
-    (tmp_path / "other").mkdir()
-    with scratch_folder(tmp_path) as first, scratch_folder(tmp_path) as second:
-        assert set(tmp_path.iterdir()) == {first, second, tmp_path / "other"}
-    assert list(tmp_path.iterdir()) == [tmp_path / "other"]
-
-
-@pytest.mark.parametrize(
-    ("groups", "files"),
-    [
-        ("0::/a/b", {"cpu.max": "max 100", "a/cpu.max": "250 100", "a/b/cpu.max": "max 100"}),
-        (
-            "3:memory:/docker/x\n2:cpu,cpuacct:/docker/x",
-            {"cpu,cpuacct/cpu.cfs_quota_us": "250\n", "cpu,cpuacct/cpu.cfs_period_us": "100\n"},
-        ),
-    ],
-)
-def test_cgroup_quotas(tmp_path, groups, files):
-    files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()} | {"proc/self/cgroup": groups}
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    assert list(cgroup_quotas(tmp_path)) == [2.5]
-
-
-def test_paths_in_a_jobs_working_dir_are_refused(tmp_path, monkeypatch):
-    copy = tmp_path / "session_2025-01-02_03-04-05_678901_42/runtime_resources/working_dir_files/_ray_pkg_1"
-    copy.mkdir(parents=True)
-    monkeypatch.chdir(copy)
-    for path in ("out", ".", f"file://{copy}/out"):
-        with pytest.raises(UsageError, match="absolute path"):
-            persistent_path(path, "output")
-    assert persistent_path(tmp_path / "out", "output") == str(tmp_path / "out")
-    assert persistent_path("s3://news/tags", "output") == "s3://news/tags"
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def first_words(sentences):
     return [one.text.split()[0] for one in sentences]
 
 
-def test_doubt_frequency_variety_and_rarity_each_count():
+def test_uncertainty_frequency_variety_and_rarity_each_count():
     assert first_words(select_sentences([sentence("sure", "a", 0.99), sentence("unsure", "a")], 1)) == [
         "unsure"
     ]

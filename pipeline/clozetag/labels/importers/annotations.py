@@ -1,35 +1,26 @@
 """What each format's reader makes of an export, and which of those annotations become examples."""
 
 import contextlib
-import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from clozetag.corpus.causes import RejectError
 from clozetag.corpus.fields import lookup
 from clozetag.errors import UsageError
 from clozetag.labels.examples import MAX_BYTES
+from clozetag.labels.importers.offsets import AlignedSpan
 from clozetag.labels.importers.options import Options
+from clozetag.labels.json_rows import JsonRow
 from clozetag.labels.problems import Problems, listed, quoted
 from clozetag.labels.spans import LabelError
 
-JsonRow = dict[str, Any]
-JsonRows = list[tuple[int, JsonRow]]
 # People label in order, so this many texts in a row without a label were probably never reached.
 _MAX_EMPTY_RUN = 10
-
-
-class AlignedSpan(NamedTuple):
-    label: str
-    start: int
-    end: int
-    section: str | None = None
-    """`events` or `entities`, where the file says which."""
 
 
 class Location(NamedTuple):
@@ -96,22 +87,6 @@ class Export:
             if isinstance(text := lookup(row, key), str):
                 return text
         raise LabelError(f"there is no text. Name its key with --text-field: {listed(row)}.")
-
-
-class ToolSpan(BaseModel):
-    """A span as a tool wrote it."""
-
-    start: int
-    end: int
-    label: str
-    text: str | None = None
-    section: str | None = None
-
-
-def check_unpacked_size(archive: zipfile.ZipFile, name: str) -> None:
-    # zipfile reads no more of a member than the size that it declares.
-    if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-        raise too_large(name)
 
 
 def too_large(name: str) -> UsageError:

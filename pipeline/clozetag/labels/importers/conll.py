@@ -8,7 +8,8 @@ from itertools import pairwise
 
 from clozetag.errors import UsageError
 from clozetag.labels.bio import OUTSIDE, Tag, tagged_spans
-from clozetag.labels.importers.annotations import AlignedSpan, Annotation, Export, Location
+from clozetag.labels.importers.annotations import Annotation, Export, Location
+from clozetag.labels.importers.offsets import AlignedSpan
 from clozetag.labels.problems import quoted
 from clozetag.labels.spans import LabelError
 

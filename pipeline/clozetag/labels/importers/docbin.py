@@ -4,8 +4,8 @@ import zlib
 
 from clozetag.errors import UsageError
 from clozetag.labels.examples import MAX_BYTES, SECTIONS
-from clozetag.labels.importers.annotations import Annotation, Export, Location, ToolSpan, too_large
-from clozetag.labels.importers.offsets import align_spans
+from clozetag.labels.importers.annotations import Annotation, Export, Location, too_large
+from clozetag.labels.importers.offsets import ToolSpan, align_spans
 from clozetag.labels.problems import listed, quoted
 from clozetag.text.docbin import StoredDoc, read_docbin
 
@@ -47,9 +47,8 @@ def read_spacy(content: bytes, export: Export) -> None:
             with export.reading(where := Location(0, f"document {number}")):
                 for span in spans:
                     span.text = doc.text[span.start : span.end]
-                export.annotations.append(
-                    Annotation(where, doc.text, align_spans(doc.text, spans, export, utf16=False))
-                )
+                aligned = align_spans(doc.text, spans, export.notes, utf16=False)
+                export.annotations.append(Annotation(where, doc.text, aligned))
 
 
 def _groups(doc: StoredDoc) -> dict[str, list[tuple[int, int, str]]]:

@@ -5,17 +5,9 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from clozetag.corpus.fields import lookup
-from clozetag.labels.importers.annotations import (
-    Annotation,
-    Export,
-    JsonRow,
-    JsonRows,
-    Location,
-    ToolSpan,
-    check_unpacked_size,
-)
-from clozetag.labels.importers.offsets import align_spans
-from clozetag.labels.json_rows import json_rows
+from clozetag.labels.importers.annotations import Annotation, Export, Location
+from clozetag.labels.importers.offsets import ToolSpan, align_spans
+from clozetag.labels.json_rows import JsonRow, JsonRows, json_rows
 from clozetag.labels.problems import Problems
 from clozetag.labels.spans import LabelError
 
@@ -29,7 +21,6 @@ def read_doccano(rows: JsonRows, export: Export) -> None:
 
 def read_doccano_zip(archive: zipfile.ZipFile, export: Export) -> None:
     """It holds a file for each annotator, or `all.jsonl` for a shared project."""
-    check_unpacked_size(archive, export.name)
     for member in archive.namelist():
         path = PurePosixPath(member)
         if path.suffix in (".jsonl", ".json") and not path.name.startswith("."):
@@ -57,7 +48,7 @@ def _read_row(row: JsonRow, where: Location, annotator: str, export: Export) -> 
             Annotation(
                 where,
                 text,
-                align_spans(text, spans, export, utf16=True),
+                align_spans(text, spans, export.notes, utf16=True),
                 task=(str(row.get("id", where)), text),
                 annotator=user,
                 rank=(bool(spans),),

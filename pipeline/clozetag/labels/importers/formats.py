@@ -7,16 +7,17 @@ import zipfile
 import zlib
 
 from clozetag.errors import UsageError
-from clozetag.labels.examples import SECTIONS, ExampleReader
-from clozetag.labels.importers.annotations import AlignedSpan, Annotation, Export, JsonRow, Location
+from clozetag.labels.examples import MAX_BYTES, SECTIONS, ExampleReader
+from clozetag.labels.importers.annotations import Annotation, Export, Location, too_large
 from clozetag.labels.importers.conll import is_conll, read_conll
 from clozetag.labels.importers.docbin import is_docbin, read_spacy
 from clozetag.labels.importers.doccano import SPAN_KEYS, read_doccano, read_doccano_zip
 from clozetag.labels.importers.label_studio import holds_regions, read_label_studio
+from clozetag.labels.importers.offsets import AlignedSpan
 from clozetag.labels.importers.options import Format
 from clozetag.labels.importers.prodigy import read_prodigy
 from clozetag.labels.importers.sheets import NoHeaderError, read_table, read_workbook
-from clozetag.labels.json_rows import json_rows
+from clozetag.labels.json_rows import JsonRow, json_rows
 from clozetag.labels.problems import listed
 from clozetag.services.files import bom_encoding, decode, error_line
 
@@ -68,6 +69,9 @@ def _decoded(content: bytes, export: Export) -> str:
 def _read_zip(content: bytes, export: Export) -> Format:
     try:
         archive = zipfile.ZipFile(io.BytesIO(content))
+        # zipfile reads no more of a member than the size that it declares.
+        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+            raise too_large(export.name)
         if "xl/workbook.xml" in archive.namelist():
             read_workbook(content, export)
             return "sheet"

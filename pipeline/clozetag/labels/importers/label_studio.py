@@ -7,8 +7,9 @@ from typing import Any
 from pydantic import AliasChoices, BaseModel, Field
 
 from clozetag.labels.examples import SECTIONS
-from clozetag.labels.importers.annotations import Annotation, Export, JsonRow, JsonRows, Location, ToolSpan
-from clozetag.labels.importers.offsets import align_spans
+from clozetag.labels.importers.annotations import Annotation, Export, Location
+from clozetag.labels.importers.offsets import ToolSpan, align_spans
+from clozetag.labels.json_rows import JsonRow, JsonRows
 from clozetag.labels.spans import LabelError
 
 _BOOKKEEPING = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "id"}
@@ -114,7 +115,7 @@ def _annotation(
     return Annotation(
         where,
         text,
-        align_spans(text, spans, export, utf16=True),
+        align_spans(text, spans, export.notes, utf16=True),
         task=(str(task.id), text),
         annotator=str((who.get("email") or who.get("id") if isinstance(who, dict) else who) or ""),
         rank=(bool(completion.ground_truth), str(completion.updated_at or "")),

@@ -6,18 +6,38 @@ is the one that puts the spans on their own words or, without those, on the edge
 """
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
 import regex
+from pydantic import BaseModel
 
 from clozetag.document import Span
-from clozetag.labels.importers.annotations import AlignedSpan, Export, ToolSpan
 from clozetag.labels.problems import quoted
 from clozetag.labels.spans import LabelError, cuts_word, occurrences, same_words
 
 _CHARACTER = regex.compile(r"\r\n|.", regex.DOTALL)
 _GRAPHEME = regex.compile(r"\X")
+
+
+class ToolSpan(BaseModel):
+    """A span as a tool wrote it."""
+
+    start: int
+    end: int
+    label: str
+    text: str | None = None
+    section: str | None = None
+
+
+class AlignedSpan(NamedTuple):
+    label: str
+    start: int
+    end: int
+    section: str | None = None
+    """`events` or `entities`, where the file says which."""
 
 
 class _Convention:
@@ -33,7 +53,9 @@ class _Convention:
         return self._ours[first], self._ours[last]
 
 
-def align_spans(text: str, spans: Sequence[ToolSpan], export: Export, *, utf16: bool) -> list[AlignedSpan]:
+def align_spans(
+    text: str, spans: Sequence[ToolSpan], notes: Counter[str], *, utf16: bool
+) -> list[AlignedSpan]:
     """`utf16` is the tool's usual counting, which wins a tie."""
     if text.isascii() and "\r" not in text:
         candidates = [[(s.start, s.end) if 0 <= s.start < s.end <= len(text) else None for s in spans]]
@@ -43,7 +65,7 @@ def align_spans(text: str, spans: Sequence[ToolSpan], export: Export, *, utf16: 
     candidates.sort(key=lambda reading: -sum(_fit(text, *pair) for pair in zip(spans, reading, strict=True)))
     aligned = []
     for given, *choices in zip(spans, *candidates, strict=True):
-        start, end = _place(text, given, choices, export)
+        start, end = _place(text, given, choices, notes)
         found = text[start:end]
         if not found.strip():
             raise LabelError(f"{given.start} to {given.end} is only white space. Remove the label.")
@@ -72,13 +94,13 @@ def _same_text(words: str, found: str) -> bool:
     return same_words(words, found) or same_words(words.replace("\\n", "\n"), found)
 
 
-def _place(text: str, given: ToolSpan, choices: Sequence[Span | None], export: Export) -> Span:
+def _place(text: str, given: ToolSpan, choices: Sequence[Span | None], notes: Counter[str]) -> Span:
     # One text may mix countings: a model's predictions, and the spans that a person added to them.
     for span in choices if given.text else choices[:1]:
         if span and (not given.text or _same_text(given.text, text[slice(*span)])):
             return span
     if given.text and given.text.strip() and len(found := occurrences(text, given.text)) == 1:
-        export.notes["Labels with wrong offsets, placed by their words"] += 1
+        notes["Labels with wrong offsets, placed by their words"] += 1
         return found[0]
     offsets = f"{given.start} to {given.end}"
     if choices[0] is None:

@@ -4,8 +4,9 @@ from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from clozetag.labels.importers.annotations import Annotation, Export, JsonRows, Location, ToolSpan
-from clozetag.labels.importers.offsets import align_spans
+from clozetag.labels.importers.annotations import Annotation, Export, Location
+from clozetag.labels.importers.offsets import ToolSpan, align_spans
+from clozetag.labels.json_rows import JsonRows
 
 # These ask about the span shown. Accepting it says nothing of the rest of the text.
 _YES_OR_NO = ("ner", "spans", "classification", "choice")
@@ -34,7 +35,7 @@ def read_prodigy(rows: JsonRows, export: Export) -> None:
                 export.left_out[reason] += 1
                 continue
             accepted = [span for span in task.spans or () if span.answer == "accept"]
-            aligned = align_spans(text, accepted, export, utf16=False)
+            aligned = align_spans(text, accepted, export.notes, utf16=False)
             who = str(task.annotator or "")
             if earlier := annotations.pop((text, who), None):
                 export.notes["Further answers on a text by the same annotator, joined"] += 1

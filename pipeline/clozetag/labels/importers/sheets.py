@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -15,13 +14,8 @@ from clozetag.corpus.fields import MissingFieldError
 from clozetag.corpus.records import Record, Reject
 from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import UsageError
-from clozetag.labels.importers.annotations import (
-    AlignedSpan,
-    Annotation,
-    Export,
-    Location,
-    check_unpacked_size,
-)
+from clozetag.labels.importers.annotations import Annotation, Export, Location
+from clozetag.labels.importers.offsets import AlignedSpan
 from clozetag.labels.ontology import name_key
 from clozetag.labels.problems import listed, quoted
 from clozetag.labels.spans import LabelError, locate, occurrences
@@ -59,7 +53,7 @@ def read_table(content: bytes, export: Export) -> None:
 
 def read_workbook(content: bytes, export: Export) -> None:
     """Every sheet that has the columns."""
-    fatal = []
+    errors = []
     sheets = _sheets(content, export.name)
     for title, rows in sheets.items():
         # As CSV, a sheet's header is found as that of any table is.
@@ -78,16 +72,15 @@ def read_workbook(content: bytes, export: Export) -> None:
         try:
             _read_rows(places, export)
         except NoHeaderError as error:
-            fatal.append(error)
+            errors.append(error)
             export.notes["Sheets without the three columns, passed over"] += 1
-    if fatal and len(fatal) == len(sheets):
-        raise fatal[0]
+    if errors and len(errors) == len(sheets):
+        raise errors[0]
 
 
 def _sheets(content: bytes, name: str) -> dict[str, list[list[str]]]:
     import openpyxl
 
-    check_unpacked_size(zipfile.ZipFile(io.BytesIO(content)), name)
     sheets = {}
     try:
         for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:

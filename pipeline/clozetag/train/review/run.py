@@ -14,12 +14,8 @@ from clozetag.services.files import json_line, read_start, write_file
 from clozetag.tables.database import open_tables
 from clozetag.tables.folder import Folder
 from clozetag.tables.store import FileStore
-from clozetag.train.review.selection import (
-    MAX_SENTENCE_CHARS,
-    TaggedSentence,
-    sample_sentences,
-    select_sentences,
-)
+from clozetag.train.review import selection
+from clozetag.train.review.selection import MAX_SENTENCE_CHARS, TaggedSentence
 
 FILES = {"examples": "examples.jsonl", "tasks": "label-studio.json", "config": "label-studio.xml"}
 Types = Mapping[str, Sequence[str]]
@@ -56,9 +52,8 @@ def review(output: str, target: str, count: int, example_files: Sequence[str] = 
     examples = [one for file in example_files for one in load_examples(file, ontology, keep_unknown=True)]
 
     with store.explaining_errors(), open_tables(folder) as tables:
-        chosen = select_sentences(
-            sample_sentences(tables, model, count + len(examples)), count, examples, model.language
-        )
+        sample = selection.sample_sentences(tables, model, count + len(examples))
+    chosen = selection.select_sentences(sample, count, examples, model.language)
     if not chosen:
         raise UsageError(
             f"{store.name} has no sentence to review: one that has a mention, has at most "

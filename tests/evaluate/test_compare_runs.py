@@ -6,21 +6,6 @@ from clozetag.annotate.settings import AnnotateSettings
 from clozetag.services.tracking.store import TrackingStore
 
 
-def test_two_models(clozetag, tiny_model, deaf_model, examples):
-    arguments = "compare", tiny_model, deaf_model, "--examples", examples
-    status, out, _ = clozetag(*arguments, "--json")
-    result = json.loads(out)
-    assert status == 0 and result["b"]["model_id"] == "deaf"
-    assert result["events"]["interval"][1] < 0 and result["entities"]["interval"] == [0, 0]
-    lost = [one for one in result["changes"] if one["change"] == "lost"]
-    assert len(lost) == result["events"]["a"]["correct"] > 0
-    shown = clozetag(*arguments)[1]
-    assert "B is worse" in shown and f"[{lost[0]['text']}: {lost[0]['type']}]" in shown
-
-    status, _, err = clozetag("compare", tiny_model, deaf_model)
-    assert status == 2 and "--examples" in err
-
-
 def test_two_runs_however_they_are_named(clozetag, tmp_path):
     corpus, out = tmp_path / "corpus", tmp_path / "out"
     write_jsonl(corpus / "1.jsonl", {str(n): f"Ana walked {n} miles." for n in range(20)})
