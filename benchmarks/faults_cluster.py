@@ -37,7 +37,8 @@ from clozetag.tables import layout
 from clozetag.tables.store import FileStore
 
 JOB = Path(__file__).resolve().parent.parent / "jobs" / "annotate_corpus.py"
-# As ray.cluster_utils adds a node. `ray start --address` would look for the machine's outward address.
+# Ray has no public way to add a node on loopback: `ray start --address` refuses unless clusters are enabled,
+# and then looks for the machine's outward address. This is how ray.cluster_utils does it.
 JOIN = """import signal, sys
 from ray._private.node import Node
 from ray._private.parameter import RayParams

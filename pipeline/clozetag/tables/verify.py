@@ -28,11 +28,11 @@ _VERSION = f"{KEY}, {HASH}, md5_number_lower(model_id) AS model"
 _MENTION = f"""{_VERSION}, md5_number_lower(type) AS type, start_char, end_char, md5_number(text) AS text,
     coalesce(score BETWEEN 0 AND 1 AND length(text) = end_char - start_char
         AND (sentence = '' OR substr(sentence, start_char - sentence_start + 1, length(text)) = text), false)
-    AS sound"""
+    AS valid"""
 _MENTION_CHECKS = {
     "rows of no document": "FROM {table} ANTI JOIN documents USING (key, hash, model)",
     "rows stored twice": "SELECT 1 FROM {table} GROUP BY key, type, start_char, end_char HAVING count() > 1",
-    "rows whose score, offsets, text and sentence disagree": "FROM {table} WHERE NOT sound",
+    "rows whose score, offsets, text and sentence disagree": "FROM {table} WHERE NOT valid",
 }
 
 
