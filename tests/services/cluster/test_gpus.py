@@ -19,7 +19,7 @@ from clozetag.annotate.pool import RayPool
 from clozetag.services.cluster.session import ray_session
 from clozetag.errors import UsageError
 from clozetag.train.ray_train import fit_on_ray
-from clozetag.train.process_group import Crew
+from clozetag.train.process_group import WorkerConfig
 
 folder = Path(sys.argv[1])
 corpus = annotate_helpers.write_jsonl(folder / "day.jsonl", {"a": "Ana waved."})
@@ -29,15 +29,15 @@ def load(model, runtime, device):
     (folder / "tagged-on").write_text(device)
     return annotate_helpers.load_rules(model)
 
-def work(team):
-    return lambda checkpoint: (checkpoint / "trained-on").write_text(team.device.type)
+def work(group):
+    return lambda checkpoint: (checkpoint / "trained-on").write_text(group.device.type)
 
 def annotate(device):
     pool = lambda model, settings: RayPool(model, settings, load)
     annotate_helpers.run_annotate(corpus, folder / "tags", model, pool, device=device)
 
 def train(device):
-    fit_on_ray(work, Crew(None, device, 0), str(folder / "checkpoints"), "run", folder / "model")
+    fit_on_ray(work, WorkerConfig(None, device, 0), str(folder / "checkpoints"), "run", folder / "model")
 
 torch.cuda.is_available = lambda: True  # The driver's torch says nothing of the workers'.
 with ray_session():

@@ -68,9 +68,9 @@ from clozetag.settings import Settings
 from clozetag.services.tracking import runs
 start = runs.subprocess.Popen
 def announce(*arguments, **options):
-    courier = start(*arguments, **options)
-    print(courier.pid, flush=True)
-    return courier
+    uploader = start(*arguments, **options)
+    print(uploader.pid, flush=True)
+    return uploader
 runs.subprocess.Popen = announce
 with runs.tracked_run("annotate", Settings(), scope="out"):
     sys.stdin.read()
@@ -101,7 +101,7 @@ def test_killed_runs_are_closed_and_live_ones_are_not(tmp_path, monkeypatch):
         pass
     assert statuses() == ["KILLED", "KILLED", "RUNNING", "FINISHED"]
 
-    live[0].kill()  # Its courier outlives it, and says so.
+    live[0].kill()  # Its uploader outlives it, and says so.
     live[0].communicate()
     wait_until(lambda: not pending_logs(outbox_folder(TrackingStore.from_environment())))
     assert statuses() == ["KILLED", "KILLED", "KILLED", "FINISHED"]
