@@ -24,7 +24,7 @@ register_trainer(_train_starter)
 
 
 def __getattr__(name: str) -> Any:
-    # The tagger imports the numerical libraries, which `--help` and an idle night never need.
+    # The tagger imports the numerical libraries, which `--help` and an idle run never need.
     if name == "Tagger":
         from clozetag.model.tagger import Tagger
 

@@ -131,7 +131,7 @@ def _digest(content: bytes) -> str:
 
 
 def _note(store: TrackingStore, uri: str) -> Path:
-    """The file that says what `uri` last stood for, for nights when the server is down."""
+    """The file that says what `uri` last stood for, for runs when the server is down."""
     return _cache() / f"{store.key}-{_digest(uri.encode())}.json"
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 def reliability_plot(points: Sequence[Sequence[float]], title: str) -> str:
     """`points` are a mean score, the fraction of those mentions that are correct, and their number."""
     labels = [f"{count:.0f}" for *_, count in points]
-    return _svg(points, title, "Score", "Share right (labels count the mentions)", labels)
+    return _svg(points, title, "Score", "Fraction right (labels count the mentions)", labels)
 
 
 def precision_recall_plot(points: Sequence[Sequence[float]], title: str) -> str:

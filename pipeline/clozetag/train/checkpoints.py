@@ -1,17 +1,23 @@
-"""The folder beside a model's output, which holds the checkpoints and the lease of the run that writes it."""
+"""The checkpoints beside an output: one run at a time holds them, and the same command resumes from them."""
 
 import contextlib
 import glob
+import hashlib
 import os
+import sys
 from collections.abc import Iterator
+from importlib.metadata import version
 from pathlib import Path
 
+from clozetag.errors import UsageError
 from clozetag.services import storage
+from clozetag.services.cluster.session import ray_session
 from clozetag.services.scratch import scratch_folder
 from clozetag.tables import layout
 from clozetag.tables.lease import Lease
 from clozetag.tables.metadata import new_run_id
 from clozetag.tables.store import FileStore
+from clozetag.train.process_group import TrainFunction, WorkerConfig
 
 
 def checkpoints_url(output: str) -> str:
@@ -49,3 +55,20 @@ def _remove_empty_folders(checkpoints: Path) -> None:
     with contextlib.suppress(OSError):
         for folder in (layout.LEASE, layout.PRIVATE, ""):
             (checkpoints / folder).rmdir()
+
+
+def fit_resumably(
+    work: TrainFunction, depends_on: str, worker_config: WorkerConfig, output: str, folder: Path
+) -> None:
+    """Writes the fitted model into `folder`, and keeps checkpoints beside `output`."""
+    from clozetag.train.ray_train import fit_on_ray
+
+    # Ray resumes any run of the same name, so the name is a hash of all that the result depends on.
+    name = hashlib.sha256((version("clozetag") + depends_on).encode()).hexdigest()[:16]
+    try:
+        # Ray announces a dead worker on standard output, which belongs to the result.
+        with contextlib.redirect_stdout(sys.stderr), ray_session():
+            fit_on_ray(work, worker_config, checkpoints_url(output), name, folder)
+    except UsageError:
+        remove_checkpoints(output)
+        raise

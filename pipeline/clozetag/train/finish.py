@@ -1,4 +1,4 @@
-"""What is measured on a fitted model, through the tagger that the nights will use."""
+"""What is measured on a fitted model, through the tagger that `annotate` will use."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice

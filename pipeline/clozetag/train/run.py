@@ -17,13 +17,12 @@ from clozetag.services.scratch import scratch_folder
 from clozetag.services.storage import persistent_path
 from clozetag.services.terminal import working
 from clozetag.services.tracking.runs import Run, tracked_run
-from clozetag.train.checkpoints import leased_output, remove_checkpoints
+from clozetag.train.checkpoints import fit_resumably, leased_output, remove_checkpoints
 from clozetag.train.finish import finish
 from clozetag.train.inputs import TrainingInputs, load_inputs
 from clozetag.train.local import fit
 from clozetag.train.process_group import ProcessGroup, WorkerConfig
 from clozetag.train.publish import check_target, publish
-from clozetag.train.resume import fit_resumably
 from clozetag.train.settings import TrainSettings
 
 

@@ -16,8 +16,7 @@ from pydantic import (
 
 from clozetag.corpus.settings import ReadSettings
 from clozetag.model.encoder.settings import EncoderSettings, RuntimeName
-from clozetag.model.entities.settings import EntitySettings
-from clozetag.model.entities.templates import Template
+from clozetag.model.entities.settings import EntitySettings, Template
 from clozetag.model.events.settings import EventSettings
 from clozetag.settings import Settings
 from clozetag.train.recipes import with_recipe

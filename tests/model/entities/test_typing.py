@@ -11,8 +11,7 @@ from clozetag import Tagger
 from clozetag.errors import UsageError
 from clozetag.model.encoder.backbone import Backbone
 from clozetag.model.encoder.packs import Batch, pack
-from clozetag.model.entities.settings import EntitySettings
-from clozetag.model.entities.templates import TEMPLATES
+from clozetag.model.entities.settings import TEMPLATES, EntitySettings
 from clozetag.model.folder import read_config
 from clozetag.train.inputs import load_inputs
 from clozetag.train.local import fit

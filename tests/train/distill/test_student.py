@@ -110,7 +110,7 @@ def test_neither_batch_mates_nor_cuts_nor_forgetting_change_an_answer(tagger, di
     alone = [spans(document) for text in SENTENCES for document in tagger.tag([text])]
     assert sum(map(len, alone)) > 100
     monkeypatch.setitem(model._WORDS_AT_ONCE, "cpu", 7)
-    monkeypatch.setattr(model, "_REMEMBERED_WORDS", 40)
+    monkeypatch.setattr(model, "_CACHED_WORDS", 40)
     assert list(map(spans, Tagger.load(distilled.model, runtime="fp32").tag(SENTENCES[::-1]))) == alone[::-1]
 
 

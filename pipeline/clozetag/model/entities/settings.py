@@ -1,12 +1,42 @@
-"""Settings of entity tagging."""
+"""Settings of entity tagging, and the templates of TOKEN is a MASK (table 3) by the paper's names."""
 
-from typing import Literal
+import re
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import BeforeValidator, Field, PositiveInt
 
-from clozetag.model.encoder.settings import Combine
-from clozetag.model.entities.templates import TEMPLATES, Template
+from clozetag.model.encoder.settings import Combine, EntityTemplate
 from clozetag.settings import Settings
+
+TEMPLATES = {
+    "T1": "[TOKEN] is a [MASK].",
+    "T2": "[TOKEN] was a [MASK].",
+    "T3": "[TOKEN] would be a [MASK].",
+    "T4": "[TOKEN] a [MASK].",
+    "T5": "[TOKEN] [MASK].",
+    "T6": "[TOKEN] is an example of a [MASK].",
+    "T7": "[TOKEN] is an instance of a [MASK].",
+    "T8": "[TOKEN] denotes a [MASK].",
+    "T9": "[TOKEN] is well-known to be a [MASK].",
+    "T10": "Many people consider [TOKEN] to be a [MASK].",
+    "T11": "[TOKEN] is a common [MASK] known to many people.",
+    "T12": "There are many [MASK]s but [TOKEN] stands out nevertheless.",
+    "T13": "A [MASK] like [TOKEN] is often mentioned in conversations.",
+    "T14": "A [MASK] like [TOKEN].",
+    "T15": "This [MASK], [TOKEN], is worth discussing.",
+}
+
+
+def _written_out(template: Any) -> Any:
+    if not isinstance(template, str) or not re.fullmatch(r"[Tt]\d+", template):
+        return template
+    if template.upper() not in TEMPLATES:
+        raise ValueError(f"the named templates are T1 to T{len(TEMPLATES)}")
+    return TEMPLATES[template.upper()]
+
+
+Template = Annotated[EntityTemplate, BeforeValidator(_written_out)]
+"""A template, or the name of one."""
 
 
 class EntitySettings(Settings):

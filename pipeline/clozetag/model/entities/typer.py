@@ -76,7 +76,7 @@ class EntityTyper(nn.Module):
 
     def penalty(self) -> Tensor:
         """The sum of its squared new weights."""
-        return 0 * self.verbalizer.bias.sum()  # A worker with no share of a batch still needs a gradient.
+        return 0 * self.verbalizer.bias.sum()  # A worker with no part of a batch still needs a gradient.
 
 
 class ProbingTyper(EntityTyper):

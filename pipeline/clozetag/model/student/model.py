@@ -22,8 +22,7 @@ from clozetag.model.student.decoding import Marked, Spans, decode
 from clozetag.model.student.network import StudentNetwork
 from clozetag.model.student.scores import score_of
 from clozetag.model.student.stream import WordStream
-from clozetag.model.student.word_cache import WordCache
-from clozetag.model.student.word_features import WordFeatures
+from clozetag.model.student.word_features import WordCache, WordFeatures
 from clozetag.text.sentences import split_sentences
 from clozetag.text.terms import Terms
 

@@ -1,7 +1,9 @@
 """What the student knows of a word before it sees a sentence: its pieces' embeddings, and its shape."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import count
 
+import numpy as np
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
@@ -45,3 +47,23 @@ class WordFeatures:
 
 def _case(word: str) -> int:
     return [word.islower(), word.istitle(), word.isupper(), word.isdigit(), word.isalnum(), True].index(True)
+
+
+class WordCache:
+    """The vectors of the words met so far. Nine words in ten have been met before."""
+
+    def __init__(self, compute: Callable[[Sequence[str]], Tensor], buffer: Tensor) -> None:
+        """`buffer` [most words, width] takes the vectors. When it is full, all are forgotten."""
+        self._compute, self._vectors = compute, buffer
+        self._rows: dict[str, int] = {}
+
+    def __call__(self, words: Sequence[str]) -> Tensor:
+        """[words, width]."""
+        if len(self._rows) + len(words) > len(self._vectors):
+            self._rows.clear()
+        if new := sorted(set(words).difference(self._rows)):
+            first = len(self._rows)
+            self._vectors[first : first + len(new)] = self._compute(new)
+            self._rows.update(zip(new, count(first)))
+        rows = np.fromiter(map(self._rows.__getitem__, words), np.int64, len(words))
+        return self._vectors.index_select(0, torch.from_numpy(rows).to(self._vectors.device))

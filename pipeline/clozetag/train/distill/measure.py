@@ -36,7 +36,7 @@ class DistillSummary(BaseModel):
 def measure_student(
     folder: Path, config: StudentConfig, teacher: ResolvedModel, dataset: DistillDataset, name: str
 ) -> DistillSummary:
-    """Completes the folder, and tries the student as the nights will load it."""
+    """Completes the folder, and tries the student as `annotate` will load it."""
     card = files.read_card(folder)
     manifest = files.write_config(folder, config, card)
     texts, threads = [one.text for one in dataset.held_back], torch.get_num_threads()

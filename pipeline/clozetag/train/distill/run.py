@@ -25,7 +25,7 @@ from clozetag.services.scratch import scratch_folder
 from clozetag.services.storage import persistent_path
 from clozetag.services.terminal import warn, working
 from clozetag.services.tracking.runs import tracked_run
-from clozetag.train.checkpoints import leased_output, remove_checkpoints
+from clozetag.train.checkpoints import fit_resumably, leased_output, remove_checkpoints
 from clozetag.train.distill.dataset import DistillDataset, build_dataset
 from clozetag.train.distill.fit import fit_student
 from clozetag.train.distill.measure import DistillSummary, measure_student
@@ -33,7 +33,6 @@ from clozetag.train.distill.settings import DistillSettings
 from clozetag.train.distill.teacher import teacher_on_ray
 from clozetag.train.process_group import WorkerConfig
 from clozetag.train.publish import check_target, publish
-from clozetag.train.resume import fit_resumably
 
 _MIN_SENTENCES = 10
 

@@ -29,7 +29,7 @@ _MIN_CONFIDENCE = 0.5
 
 
 @dataclass(frozen=True)
-class _Example:
+class _TypingExample:
     passage: Passage
     classes: Tensor  # [candidates]
     weights: Tensor  # [candidates]
@@ -69,9 +69,11 @@ def entity_objective(typer: EntityTyper, encoded: Encoded, settings: TrainSettin
 
 
 def _objective(
-    typer: EntityTyper, pools: list[list[_Example]], features: Callable[[Sequence[Passage]], EntityFeatures]
+    typer: EntityTyper,
+    pools: list[list[_TypingExample]],
+    features: Callable[[Sequence[Passage]], EntityFeatures],
 ) -> Objective:
-    def losses(batch: list[_Example]) -> Tensor:
+    def losses(batch: list[_TypingExample]) -> Tensor:
         logits = typer(features([one.passage for one in batch]))
         classes, weights = (
             torch.cat([one.classes for one in batch]),
@@ -85,13 +87,13 @@ def _objective(
 
 def _with_labels(
     source: LabelledPassage, features: EntityFeatures, config: ModelConfig, typer: EntityTyper
-) -> _Example:
+) -> _TypingExample:
     names = list(config.ontology.entities)
     types = {(label.start, label.end): 1 + names.index(label.type) for label in source.entities or ()}
     classes = features.kinds.new_tensor([types.get(one[:2], 0) for one in source.passage.candidates])
     # An answer that the typer may not give, or that a listed term decides, teaches nothing.
     settled = typer.forbidden[features.kinds, classes] | (features.terms > 0)
-    return _Example(source.passage, classes, (~settled).float())
+    return _TypingExample(source.passage, classes, (~settled).float())
 
 
 def _initialize_kind_biases(by_kind: Tensor, config: ModelConfig) -> None:
@@ -116,7 +118,7 @@ def _remove_priors(typer: EntityTyper, general: EntityFeatures) -> None:
 @torch.no_grad()
 def _pseudo_labels(
     teacher: EntityTyper, passages: Sequence[Passage], features: EntityFeatures, weight: float
-) -> list[_Example]:
+) -> list[_TypingExample]:
     """The more confident half of the teacher's answers, for each class and kind of candidate."""
     confidence, classes = teacher(features).softmax(dim=1).max(dim=1)
     groups = classes * len(KINDS) + features.kinds
@@ -128,6 +130,6 @@ def _pseudo_labels(
     sizes = [len(passage.candidates) for passage in passages]
     return [
         one
-        for one in map(_Example, passages, classes.split(sizes), weights.split(sizes))
+        for one in map(_TypingExample, passages, classes.split(sizes), weights.split(sizes))
         if one.weights.any()
     ]

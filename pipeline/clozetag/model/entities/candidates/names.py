@@ -32,7 +32,7 @@ _OF_A_PLACE = frozenset({"bank", "party", "union", "court", "league", "congress"
 _LONGEST_LINK = 2
 _LONGEST_NAME = 16
 # A sentence with more is a table or a list of scores, whose numbers belong to no name.
-_MOST_NUMBERS = 2
+_MAX_NUMBERS = 2
 
 
 def find_names(sentence: str, words: Sequence[Word], in_dates: Set[int]) -> list[Span]:
@@ -57,7 +57,7 @@ class _Names:
                 else:
                     names.append(part)
         names = [name for name in names if self._stands(*name)]
-        if sum(key[:1].isdigit() for key in self.keys) > _MOST_NUMBERS:
+        if sum(key[:1].isdigit() for key in self.keys) > _MAX_NUMBERS:
             return names
         return [(first, last + self._is_own_number(last, is_name)) for first, last in names]
 
