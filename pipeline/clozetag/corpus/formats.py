@@ -1,4 +1,7 @@
-"""What a file's name says about its format and compression."""
+"""What a file's name says about its format and compression.
+
+A new format needs a name in `settings.Format`, its suffixes here, and a reader that `reading.py` picks.
+"""
 
 import bz2
 import gzip

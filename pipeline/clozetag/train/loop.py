@@ -1,4 +1,4 @@
-"""The training loop: a batch of each objective in turn (P4E, section 2.4)."""
+"""The training loop: each round is one batch of each objective (P4E, section 2.4)."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -41,7 +41,7 @@ class Objective:
     penalty: Callable[[], Tensor]
 
     def sample(self, round_: int, size: int, seed: int) -> list[tuple[Any, float]]:
-        """The round's items, each with the number that it stands for. Every worker draws the same."""
+        """The round's items, each with its sampling weight. Every worker draws the same."""
         items = []
         for number, pool in enumerate(filter(len, self.pools)):
             batches = math.ceil(len(pool) / size)
@@ -100,7 +100,7 @@ def optimize(
     for round_ in range(first, rounds):
         torch.manual_seed(hash((seed, round_, group.rank)))  # Dropout, the same after a resume.
         for parameters, rate in zip(optimizer.param_groups, rates, strict=True):
-            parameters["lr"] = rate * (1 - round_ / rounds)
+            parameters["lr"] = rate * (1 - round_ / rounds)  # The schedule: linear decay to 0.
         losses = {"round": float(round_)}
         for objective in objectives:
             loss = step(objective, objective.sample(round_, settings.batch_size, seed))

@@ -10,7 +10,7 @@ from clozetag.errors import UsageError
 
 
 class Layout(NamedTuple):
-    """A batch of packs, on the model's device."""
+    """A batch of packs (see `packs.py`), on the model's device."""
 
     ids: Tensor  # [packs, length]
     positions: Tensor  # [packs, length]

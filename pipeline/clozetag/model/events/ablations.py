@@ -1,4 +1,7 @@
-"""The identifiers and localizers that P4E compares with its own (tables 8 and 9)."""
+"""The identifiers and localizers that P4E compares with its own (tables 8 and 9).
+
+`variants.py` picks among them, by the names in `settings.py`.
+"""
 
 from collections.abc import Sequence
 
@@ -9,11 +12,11 @@ from clozetag.document import Span
 from clozetag.model.events.detector import Identifier
 from clozetag.model.events.localization import Localizer
 
-_MAX_SPAN_WORDS = 5  # The size of a stored weight, too.
+_MAX_SPAN_WORDS = 5  # Stored models have a weight for each length, so this cannot change.
 
 
 class ClsIdentifier(Identifier):
-    """A linear classifier on the first token: a verbalizer whose rows stand for no word."""
+    """A linear classifier on the first token: the cloze's output rows, started at random."""
 
     uses_cloze = False
 
@@ -36,7 +39,7 @@ class _EdgeScorer(Localizer):
         self.edges = nn.Linear(width, 2)
 
     def edge_logits(self, states: Tensor, hints: Tensor) -> Tensor:
-        """[words, 2]: of each word's being a trigger's first, and its last."""
+        """[words, 2]: of each word's being a trigger's first, and its last. Hint 1 is its log odds."""
         return self.edges(states) + hints[:, 1:2]
 
     def penalty(self) -> Tensor:

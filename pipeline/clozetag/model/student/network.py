@@ -57,7 +57,7 @@ class StudentNetwork(nn.Module):
         """How many words on each side of a word its answer depends on."""
 
     def forward(self, words: Tensor, spacing: Tensor, sentences: Tensor) -> list[Logits]:
-        """`words` [words, width] come from `self.word`. The others are a stream's [words]."""
+        """`words` [words, width] come from `self.word`. The others [words] are a `WordStream`'s."""
         states = words + self.spacing(spacing)
         for layer in self.layers:
             states = layer(states, sentences)
