@@ -89,3 +89,17 @@ def test_a_forgotten_text_file_leaves_no_name(corpus, out):
     (corpus / "jane-doe.txt").write_text("Wombat edited.")
     assert [run_annotate(corpus, out).sources.read for _ in range(2)] == [2, 0]
     assert "jane-doe" not in everything(out) and "Wombat" not in everything(out)
+
+
+@pytest.mark.parametrize("rooted", [False, True])
+def test_a_forgotten_text_file_leaves_the_run_records(corpus, out, rooted):
+    good, bad = corpus / "jane doe.txt", corpus / "jane roe.txt"
+    good.write_text("Wombat waved.")
+    bad.write_bytes(b"caf\xe9")
+    roots, inputs = {"news": str(corpus)} if rooted else {}, [str(good), str(bad), str(corpus / "a.jsonl")]
+    assert run_annotate(inputs, out, roots=roots).first_rejects
+    forget(str(out), [f"{'news' if rooted else corpus}/{path.name}" for path in (good, bad)])
+    assert "jane" not in everything(out)
+    good.unlink()
+    assert "jane" in run_annotate(inputs, out).problems[0]
+    assert "jane" not in everything(out) and everything(out / "_runs").count("a.jsonl") == 2

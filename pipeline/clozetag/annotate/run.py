@@ -23,7 +23,7 @@ from clozetag.tables.drift import flags
 from clozetag.tables.folder import Folder, check_ownership
 from clozetag.tables.metadata import FolderState, ModelInfo, new_run_id
 from clozetag.tables.recovery import open_writer
-from clozetag.tables.run_history import RunRecord, rate, recent_runs
+from clozetag.tables.run_history import RunRecord, rate, recent_runs, without_forgotten_files
 from clozetag.tables.store import FileStore
 
 OpenPool = Callable[[ResolvedModel, AnnotateSettings], RayPool]
@@ -85,7 +85,7 @@ def annotate(settings: AnnotateSettings, open_pool: OpenPool = RayPool) -> RunSu
             with _best_effort("This run is not compared with earlier ones"):
                 summary.flags = flags(summary, earlier := recent_runs(store))
             record = summary.model_dump_json(indent=2, exclude={"mlflow_hint"})
-            writer.put(layout.run_file(writer.run_id), record.encode())
+            writer.put(layout.run_file(writer.run_id), without_forgotten_files(record.encode(), writer))
             _log_run(tracked, summary, earlier)
         summary.mlflow_hint = tracked.hint
     return summary

@@ -15,6 +15,7 @@ from clozetag.tables.database import among
 from clozetag.tables.layout import ID_COLUMNS
 from clozetag.tables.merge import merge_part, without_excerpts
 from clozetag.tables.metadata import READER_VERSION, SourceEntry
+from clozetag.tables.run_history import recent_records, without_forgotten_files
 from clozetag.tables.schemas import iter_rows
 from clozetag.tables.writer import Writer
 
@@ -75,6 +76,9 @@ def apply_blocklist(writer: Writer) -> None:
             writer.put(layout.FORGOTTEN, forgotten)
         if affected or files:
             merge_part(writer, part, edit=remaining)
+    for run, record in recent_records(writer.store, None) if forgotten.files else ():
+        if (redacted := without_forgotten_files(record, writer)) != record:
+            writer.put(layout.run_file(run.run_id), redacted)
     forgotten.applied = True
     writer.put(layout.FORGOTTEN, forgotten)
 

@@ -1,16 +1,21 @@
 """The records of finished runs, under `_runs`. Reading them opens no table."""
 
 import datetime
+import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
+from clozetag.corpus.listing import Roots
 from clozetag.services.terminal import warn
 from clozetag.tables import layout
+from clozetag.tables.folder import Folder
 from clozetag.tables.metadata import ModelInfo
 from clozetag.tables.store import FileStore
 
+FORGOTTEN_FILE = "(forgotten)"
 HISTORY_RUNS = 90
 SCORE_BINS = 20
 RATE_WORDS = 10_000
@@ -98,6 +103,30 @@ class RunRecord(BaseModel):
         return rate(self.count(table, name), self.words)
 
 
+def without_forgotten_files(record: bytes, folder: Folder) -> bytes:
+    """A run's record, less the names of forgotten text files."""
+    if not folder.forgotten.files:
+        return record
+    roots, values = Roots(folder.state.roots), json.loads(record)
+
+    def is_forgotten(name: str) -> bool:
+        return folder.forgotten.hides_file(name) or folder.forgotten.hides_file(roots.name(name))
+
+    def redacted(problem: str) -> str:
+        """It begins with an input's name, which may hold spaces."""
+        ends = (space.start() for space in re.finditer(" ", problem))
+        return next((FORGOTTEN_FILE + problem[end:] for end in ends if is_forgotten(problem[:end])), problem)
+
+    kept = values | {
+        "inputs": [FORGOTTEN_FILE if is_forgotten(name) else name for name in values["inputs"]],
+        "problems": list(map(redacted, values["problems"])),
+        "first_rejects": {
+            name: why for name, why in values["first_rejects"].items() if not is_forgotten(name)
+        },
+    }
+    return record if kept == values else json.dumps(kept, indent=2, ensure_ascii=False).encode()
+
+
 def rate(mentions: int, words: int) -> float | None:
     return RATE_WORDS * mentions / words if words else None
 
@@ -107,8 +136,8 @@ def recent_runs(store: FileStore) -> list[RunRecord]:
     return [run for run, _ in recent_records(store, HISTORY_RUNS)]
 
 
-def recent_records(store: FileStore, count: int) -> list[tuple[RunRecord, bytes]]:
-    """Each with its raw JSON, which has further keys."""
+def recent_records(store: FileStore, count: int | None) -> list[tuple[RunRecord, bytes]]:
+    """The last `count`, or all. Each has its raw JSON, which has further keys."""
 
     def read(name: str) -> tuple[RunRecord, bytes] | None:
         content = store.read(name) or b""
@@ -120,4 +149,4 @@ def recent_records(store: FileStore, count: int) -> list[tuple[RunRecord, bytes]
 
     names = [name for name in store.paths(layout.RUNS) if name.endswith(".json")]
     with ThreadPoolExecutor(16) as threads:
-        return [record for record in threads.map(read, names[-count:]) if record]
+        return [record for record in threads.map(read, names[-count:] if count else names) if record]
