@@ -76,6 +76,7 @@ def test_a_new_text_field_does_not_double_rows_with_no_id(corpus, out, model):
         ('{"id": 1, "text": "Ana1 "counted"."}', "013"),
         ('{"text": "Ana1 "counted".", "id": 1}', "0123"),
         (json.dumps(ROWS[1]) + json.dumps(ROWS[2]), "0123"),
+        (json.dumps(ROWS[1])[:-5] + json.dumps(ROWS[2]), "0123"),
     ],
 )
 def test_prune_spares_a_document_whose_row_is_malformed(corpus, out, model, new_model, broken, left):
@@ -93,6 +94,31 @@ def test_prune_spares_a_document_whose_row_is_malformed(corpus, out, model, new_
     write_jsonl(corpus / "a.jsonl", [ROWS[0], ROWS[1], ROWS[3], "{always broken"])
     summary = run_annotate(corpus, out, prune=True, force=True)
     assert (summary.documents.tagged - summary.retagged, ids(out)) == (0, list("013"))
+
+
+@pytest.mark.parametrize("joined", ["1,Bo wa2,Cy waved.", '1,"Bo wa2,"Cy waved."'])
+def test_prune_spares_a_row_that_was_appended_to_a_cut_one(corpus, out, model, joined):
+    corpus.mkdir()
+    (corpus / "a.csv").write_text("id,text\n0,Ana waved.\n1,Bo waved.\n2,Cy waved.\n3,Di waved.\n")
+    run_annotate(corpus, out, model)
+    (corpus / "a.csv").write_text(f"id,text\n0,Ana waved.\n{joined}\n3,Di waved.\n")
+    run_annotate(corpus, out, prune=True, force=True)
+    assert ids(out, "events") == list("0123")
+
+
+@pytest.mark.parametrize("broken", [{"id": 1, "text": None}, "{broken"])
+def test_prune_spares_a_malformed_row_whose_file_is_renamed(corpus, out, model, broken):
+    source = write_jsonl(corpus / "a.jsonl", ROWS)
+    run_annotate(corpus, out, model)
+    write_jsonl(source, [ROWS[0], broken, ROWS[3]])
+    for name in ("b.jsonl", "c.jsonl"):
+        source = source.rename(corpus / name)
+        for options in ({"dry_run": True}, {}, {"reread": True}):
+            summary = run_annotate(corpus, out, prune=True, force=True, **options)
+            assert (summary.documents.removed, summary.spared, ids(out, "events")) == (0, 2, list("0123"))
+    write_jsonl(source, [ROWS[0], ROWS[1], ROWS[3]])
+    summary = run_annotate(corpus, out, prune=True, force=True)
+    assert (summary.documents.tagged, ids(out)) == (0, list("013"))
 
 
 def test_a_rewrite_with_the_same_size_and_time_is_noticed(corpus, out, model):

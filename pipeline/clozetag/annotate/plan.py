@@ -152,11 +152,18 @@ def size_of(source: Source) -> int:
     return UNKNOWN_SIZE if source.size is None else source.size
 
 
+def spared_sources(entries: dict[str, SourceEntry]) -> set[str]:
+    """Those whose departed documents may be rejected rows, there or where the other documents went."""
+    suspect = {name for name, entry in entries.items() if entry.suspect_rows}
+    return suspect | {name for entry in entries.values() for name in entry.moved_from if name in entries}
+
+
 def plan_prune(
     entries: dict[str, SourceEntry], settings: AnnotateSettings
 ) -> tuple[dict[str, int], str | None]:
     """How many documents --prune removes from each source; or none, with the reason for refusing."""
-    certain = ((name, entry) for name, entry in entries.items() if entry.complete and not entry.suspect_rows)
+    spared = spared_sources(entries)
+    certain = ((name, entry) for name, entry in entries.items() if entry.complete and name not in spared)
     counts = {name: entry.departed for name, entry in certain if entry.departed and settings.prune}
     leaving, stored = sum(counts.values()), sum(e.documents + e.departed for e in entries.values())
     if settings.force or leaving <= MAX_PRUNE_FRACTION * stored:

@@ -72,6 +72,7 @@ class Scanner:
         mixed_ids = old.mixed_ids or former_field is not None
         any_row, has_rejects, complete, hidden_file = False, False, True, False
         bad_rows: list[int] = []
+        malformed = False
         for item in items:
             if isinstance(item, Reject):
                 has_rejects, complete = True, complete and not item.ends_source
@@ -81,9 +82,10 @@ class Scanner:
                 self.forgotten += 1
                 hidden_file = item.doc_id in (name, None)
             elif isinstance(item, Reject):
-                excerpt = self._blocklist.excerpt(item, id_field)
+                malformed, excerpt = True, self._blocklist.excerpt(item, id_field)
                 self._rejects.append((name, item.position, item.doc_id, item.reason, excerpt))
-                is_unknown = item.doc_id is None or mixed_ids or _SEVERAL_ROWS.match(item.reason)
+                is_several = item.joined or _SEVERAL_ROWS.match(item.reason)
+                is_unknown = item.doc_id is None or mixed_ids or is_several
                 if is_unknown and len(bad_rows) <= MAX_BAD_ROWS:
                     bad_rows.append(zlib.crc32(f"{item.doc_id} {item.excerpt}".encode(errors="replace")))
             else:
@@ -115,6 +117,8 @@ class Scanner:
             mixed_ids=mixed_ids,
             bad_rows=tuple((Counter(bad_rows) - suspects).elements()),
             suspect_rows=tuple(suspects.elements()),
+            malformed=malformed,
+            moved_from=old.moved_from if malformed else (),
             retag=old.retag,
         )
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from clozetag.annotate.plan import RunPlan
+from clozetag.annotate.plan import RunPlan, spared_sources
 from clozetag.services import storage
 from clozetag.tables.layout import FORMAT_VERSION, MENTION_TABLES
 from clozetag.tables.metadata import SourceEntry
@@ -70,7 +70,7 @@ class RunSummary(RunRecord):
     departed: int
     """Documents that stay although they have left their source."""
     spared: int
-    """Those of them that --prune leaves, as a rejected row of unknown id may be any of them."""
+    """Those of them that --prune leaves, as a rejected row may be any of them."""
     moved: int
     """Documents that left their source or their id, and whose rows are now under the new one."""
     forgotten: int
@@ -139,7 +139,7 @@ def summarise(plan: RunPlan, entries: dict[str, SourceEntry], stats: RunStats) -
         retagged=stats.retagged,
         resumed=stats.resumed,
         departed=sum(entry.departed for entry in entries.values()),
-        spared=sum(entry.departed for entry in entries.values() if entry.suspect_rows),
+        spared=sum(entries[name].departed for name in spared_sources(entries)),
         moved=stats.moved,
         forgotten=stats.forgotten,
         undecodable=sum(entry.undecodable for entry in entries.values()),

@@ -137,8 +137,8 @@ def _warning_lines(summary: "RunSummary") -> Iterator[str]:
         yield f"Left their source, and stay until --prune: {counted(summary.departed, 'document')}."
     if summary.spared:
         yield (
-            f"--prune spares {summary.spared:,} of those: their source has rejected rows whose id "
-            "could not be read. Mend or delete those rows."
+            f"--prune spares {summary.spared:,} of those: they may be rejected rows of their source, "
+            "or of one that its documents moved to. Mend or delete those rows."
         )
     if summary.forgotten:
         yield f"Passed over for a forgotten id or text: {counted(summary.forgotten, 'row')}."

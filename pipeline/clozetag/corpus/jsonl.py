@@ -87,7 +87,9 @@ def _reject(
     reason = undecodable(settings) if BAD_BYTE in raw else error.reason
     if cut:
         reason = Cause.CUT_IN_ROW.reason(reason=reason)
-    return reject(position, reason, raw, _leading_id(raw, settings), ends_source=cut)
+    start = _LEADING_ID.match(raw)
+    joined = start is not None and raw.count(f'"{start[1]}"') > 1
+    return reject(position, reason, raw, _leading_id(raw, settings), ends_source=cut, joined=joined)
 
 
 def _is_table(row: Record | Reject, settings: ReadSettings) -> bool:

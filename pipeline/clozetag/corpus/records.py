@@ -44,6 +44,8 @@ class Reject:
     """The cause and the remedy. Never holds the corpus's text, so it may be logged."""
     excerpt: str = field(repr=False)
     ends_source: bool = False
+    joined: bool = False
+    """It may be several rows on one line, of which `doc_id` names the first."""
 
 
 class Record(NamedTuple):
@@ -71,5 +73,6 @@ def reject(
     doc_id: str | None = None,
     *,
     ends_source: bool = False,
+    joined: bool = False,
 ) -> Reject:
-    return Reject(position, doc_id, reason, excerpt_of(raw), ends_source)
+    return Reject(position, doc_id, reason, excerpt_of(raw), ends_source, joined)

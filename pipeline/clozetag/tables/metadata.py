@@ -49,6 +49,10 @@ class SourceEntry:
     """Checksums of the rejected rows of unknown id that were there before any document left."""
     suspect_rows: tuple[int, ...] = ()
     """Those of the others. Each may be a departed document, so while there is one, none is pruned."""
+    malformed: bool = False
+    """The reader rejected a row of it, or could not reach its end."""
+    moved_from: tuple[str, ...] = ()
+    """While it is malformed, the sources that gave it documents. A rejected row may be one of theirs."""
     retag: str = ""
     """The id of the last run that asked for a retag. Tags of earlier runs are stale."""
     stale: bool = False
@@ -58,7 +62,8 @@ class SourceEntry:
         return self.stale or any(model != model_id for model in self.models)
 
     def as_gone(self) -> "SourceEntry":
-        return replace(self, version=None, complete=True, gone=True, emptied=False, suspect_rows=())
+        mended = replace(self, emptied=False, suspect_rows=(), malformed=False, moved_from=())
+        return replace(mended, version=None, complete=True, gone=True)
 
 
 class Part(BaseModel):

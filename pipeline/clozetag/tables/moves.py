@@ -113,9 +113,14 @@ def _copy_rows(folder: Folder, db: Database, updates: dict[int, PartUpdate], fil
 def _receive(update: PartUpdate, old: Part, table: str, rows: pa.Table, file: IO[bytes]) -> None:
     update.moved_in.setdefault(table, SpillBuffer(file)).append(rows.drop_columns(["part", "old_source"]))
     update.moved_in_lacks_text |= old.lacks_text
-    if table == "documents":  # A pending retag moves with them.
+    if table == "documents":  # A pending retag moves with them, and so may a malformed row.
         pairs = rows.group_by(["old_source", "source"], use_threads=False).aggregate([("run_id", "min")])
         for pair in pairs.to_pylist():
             before, entry = old.sources[pair["old_source"]], update.entries[pair["source"]]
             if pair["run_id_min"] < before.retag:
                 entry.retag = max(entry.retag, before.retag)
+            # A text file has no second document to lose, and its name may have to be forgotten.
+            origins = {pair["old_source"]} if before.documents + before.departed > 1 else set()
+            origins = origins.union(before.moved_from).difference(entry.moved_from, [pair["source"]])
+            if entry.malformed:
+                entry.moved_from += tuple(sorted(origins))

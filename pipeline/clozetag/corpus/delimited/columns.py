@@ -96,12 +96,13 @@ class Columns:
     def record(self, row: ParsedRow) -> Record | Reject:
         position, _, cells, raw, bad_quote = row
         if bad_quote:
-            return reject(position, Cause.BAD_QUOTE.reason(), raw, self.doc_id(raw))
+            return reject(position, Cause.BAD_QUOTE.reason(), raw, self.doc_id(raw), joined=True)
         if len(cells) == self.width:
             self._last_full_row = cells
         elif not self.fits(cells):
             reason = Cause.CELL_COUNT.reason(cells=len(cells), width=self.width)
-            return reject(position, reason, raw, self.doc_id(raw) if len(cells) > 1 else None)
+            doc_id = self.doc_id(raw) if len(cells) > 1 else None
+            return reject(position, reason, raw, doc_id, joined=len(cells) > self.width)
         return Record(position, dict(zip(self._names, cells, strict=False)), raw)
 
     def line_by_line(self, lines: Sequence[str], start: int) -> Iterator[ParsedRow]:
