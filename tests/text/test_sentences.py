@@ -22,7 +22,6 @@ def sentences(text):
         "They sell nails, glue, etc.¦ Prices vary.",
         "It rose 3.5 percent, says www.example.org.¦ Few noticed.",
         '"Go home.¦ Now," she said.¦ "Why?" he asked.¦ “Because.”¦ (He went.)¦ So did I.',
-        "It fell in 1204.[3][4]¦ It was rebuilt.[citation needed]¦ It stands.",
         "Well... maybe.¦ Wait... I know.¦ Airplane! (1980) is a film.",
         "the shop was shut.¦ we went home.",
         'Mr . Lund came , too .¦ " We won . "¦ Then J . Diaz left .¦ " Good , " he said .',

@@ -1,6 +1,6 @@
 import pytest
 
-from clozetag.text.headlines import is_headline, ordinary_case
+from clozetag.text.headlines import is_headline, truecase
 from clozetag.text.words import word_spans
 
 
@@ -10,7 +10,7 @@ from clozetag.text.words import word_spans
         ("Ana's re-election, at last.", "Ana 's re - election , at last ."),
         ("It’s 1,200.50 or 3. Go", "It ’s 1,200.50 or 3 . Go"),
         ("cafe\u0301s de\u0301ja\u0300.", "cafe\u0301s de\u0301ja\u0300 ."),
-        ("\u200b a\xa0b\x00\ufffd\ud800 ar\xadrest\u200b", "a b ar\xadrest"),
+        ("\u200b a\xa0b\x00\ufffd\ud800 می\u200cرود\u200b", "a b می\u200cرود"),
         ("'sold' 東京", "' sold ' 東 京"),
     ],
 )
@@ -26,7 +26,7 @@ def test_headlines_are_told_from_names():
     assert not is_headline("Ana Ruiz")
 
 
-def test_ordinary_case_keeps_offsets_acronyms_and_unknown_names():
+def test_truecase_keeps_offsets_acronyms_and_unknown_names():
     known = {"mayor", "visit", "us"}
-    assert ordinary_case("US MAYOR VISITS İZMIR, U.K.", known) == "US mayor visits İzmir, U.K."
-    assert ordinary_case("Mayor Visits GitHub Straße", known) == "mayor visits GitHub Straße"
+    assert truecase("US MAYOR VISITS İZMIR, U.K.", known) == "US mayor visits İzmir, U.K."
+    assert truecase("Mayor Visits GitHub Straße", known) == "mayor visits GitHub Straße"

@@ -16,6 +16,7 @@ from clozetag.labels.ontology import Ontology, name_key
 from clozetag.labels.problems import Problems, quoted, suggestion
 from clozetag.labels.spans import LabelError, locate
 from clozetag.services.files import json_line, read_file
+from clozetag.text.cleaning import clean
 from clozetag.text.sentences import split_sentences
 
 SECTIONS = ("events", "entities")
@@ -179,6 +180,7 @@ def sentence_examples(examples: Iterable[Example], language: str) -> list[Exampl
 def _uncut_sentences(example: Example, language: str) -> list[Span]:
     inside = {offset for label in example.labels for offset in range(label.start + 1, label.end)}
     sentences: list[Span] = []
-    for start, end in split_sentences(example.text, language):
+    cleaned = clean(example.text)
+    for start, end in cleaned.stored_sentences(split_sentences(cleaned.text, language)):
         sentences.append((sentences.pop()[0] if start in inside and sentences else start, end))
     return sentences

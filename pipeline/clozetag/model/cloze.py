@@ -18,6 +18,7 @@ from clozetag.model.hybrid.network import HybridNetwork
 from clozetag.model.manifest import BACKBONE, POS
 from clozetag.model.network import Network, PassageMentions
 from clozetag.model.passages import Preprocessor
+from clozetag.text.cleaning import clean, tag_cleaned
 from clozetag.text.pos import PosTagger
 from clozetag.text.sentences import split_sentences
 
@@ -49,6 +50,10 @@ class ClozeModel:
         return self.network.config.ontology.language
 
     def documents(self, texts: Sequence[str]) -> list[Document]:
+        return tag_cleaned(self.tag_clean, texts, self.network.config.address_types)
+
+    def tag_clean(self, texts: Sequence[str]) -> list[Document]:
+        """For texts that have been through `clean`."""
         documents = [Document(text, split_sentences(text, self.language), [], []) for text in texts]
         windows = ((one, *window) for one in documents for window in self.windows(one.text, one.sentences))
         while group := list(islice(windows, _PASSAGES_AT_ONCE)):
@@ -73,10 +78,11 @@ class ClozeModel:
     def candidates(self, texts: Iterable[str]) -> Iterator[list[Span]]:
         """For each text, the spans that could be tagged as entities."""
         for text in texts:
-            windows = list(self.windows(text, split_sentences(text, self.language)))
+            cleaned = clean(text, self.network.config.address_types)
+            windows = list(self.windows(cleaned.text, split_sentences(cleaned.text, self.language)))
             found = self.preprocessor.candidates([passage for passage, _, _ in windows])
             yield [
-                (offset + name.start, offset + name.end)
+                cleaned.to_stored(offset + name.start, offset + name.end)
                 for (_, offset, core), names in zip(windows, found, strict=True)
                 for name in names
                 if offset + name.start in core

@@ -1,6 +1,7 @@
 """The answers behind a document's mentions, and behind the candidates that were turned down."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from clozetag.model.events.detector import EventFeatures
 from clozetag.model.explanation import Blank, Explanation, Filler, TypeScore
 from clozetag.model.manifest import BACKBONE
 from clozetag.model.passages import Passage
+from clozetag.text.cleaning import clean
 
 _FILLERS = 6
 
@@ -34,6 +36,13 @@ class Explainer:
     @torch.inference_mode()
     def explain(self, document: Document) -> list[Explanation]:
         """In the order of the text. A long sentence is asked for its events once for each window."""
+        cleaned, explanations = clean(document.text, self._config.address_types), []
+        for one in self._explain_clean(cleaned.without_addresses(*self._cloze.tag_clean([cleaned.text]))):
+            start, end = cleaned.to_stored(one.start_char, one.end_char)
+            explanations.append(replace(one, text=document.text[start:end], start_char=start, end_char=end))
+        return explanations
+
+    def _explain_clean(self, document: Document) -> list[Explanation]:
         windows = list(self._cloze.windows(document.text, document.sentences))
         passages = self._cloze.preprocessor.passages([text for text, _, _ in windows])
         extractor = self._network.extractor

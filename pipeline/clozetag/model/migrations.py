@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from clozetag.labels.cleaning import find_address_types
+from clozetag.labels.ontology import Ontology
+
 # Releases 0.1.0 and 0.2.0 stored no constants, and had these in their code.
 _CLOZE_CONSTANTS = {
     "events": {
@@ -29,4 +32,9 @@ def migrate_config(stored: Any) -> Any:
     """A config's JSON, with what its release did not store."""
     if not isinstance(stored, dict):
         return stored  # Validation refuses it.
-    return {"constants": _STUDENT_CONSTANTS if "size" in stored else _CLOZE_CONSTANTS} | stored
+    entities = Ontology.model_validate(stored.get("ontology", {})).entities
+    defaults = {
+        "constants": _STUDENT_CONSTANTS if "size" in stored else _CLOZE_CONSTANTS,
+        "address_types": find_address_types((), {name: type_.terms for name, type_ in entities.items()}),
+    }
+    return defaults | stored

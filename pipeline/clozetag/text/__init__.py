@@ -1,1 +1,1 @@
-"""Sentences, words and windows, as offsets into the text as given."""
+"""Cleaning, sentence splitting, tokenization and POS tagging, all with character offsets."""

@@ -4,10 +4,10 @@ import re
 
 from clozetag.text.languages.rules import SentenceRules
 
-_DOTTED = re.compile(r"(?:[^\W\d_]\.)*[^\W\d_]")
+_INITIALISM = re.compile(r"(?:[^\W\d_]\.)*[^\W\d_]")
 
 
-def is_opener(word: str, rules: SentenceRules) -> bool:
+def is_sentence_starter(word: str, rules: SentenceRules) -> bool:
     """Whether the word has a capital that only a sentence's start would give it."""
     return word[0].isupper() and word.lower() in rules.openers
 
@@ -20,12 +20,12 @@ def ends_sentence(before: str, after: str, rules: SentenceRules) -> bool:
         return before.isupper() and after.istitle() and after.lower() in rules.openers
     if before in rules.final and after.istitle():
         return True  # "... books, etc. Prices rose."
-    if word in rules.either or _DOTTED.fullmatch(word):
-        return is_opener(after, rules)
+    if word in rules.either or _INITIALISM.fullmatch(word):
+        return is_sentence_starter(after, rules)
     if word in rules.before_numbers and after[0].isdigit():
         return False
     if after[0].islower():
-        # People who type in lower case still end sentences; a short or dotted word is likelier cut short.
+        # People who type in lower case still end sentences; a short or dotted word may be abbreviated.
         return (
             before not in rules.capitalised and "." not in word and (len(word) > 3 or after in rules.openers)
         )

@@ -11,8 +11,8 @@ class StoredDoc(NamedTuple):
     ents: list[LabelledSpan]
     groups: dict[str, list[LabelledSpan]]
     """`doc.spans`."""
-    decided: float
-    """The share of the tokens of which `doc.ents` says whether they are in an entity."""
+    annotated_fraction: float
+    """The fraction of tokens whose IOB tag is set."""
 
 
 def read_docbin(content: bytes) -> Iterator[StoredDoc]:
@@ -25,5 +25,5 @@ def read_docbin(content: bytes) -> Iterator[StoredDoc]:
             [(span.start_char, span.end_char, span.label_) for span in spans]
             for spans in (doc.ents, *doc.spans.values())
         )
-        decided = sum(token.ent_iob != 0 for token in doc) / max(len(doc), 1)
-        yield StoredDoc(doc.text, ents, dict(zip(doc.spans, groups, strict=True)), decided)
+        annotated_fraction = sum(token.ent_iob != 0 for token in doc) / max(len(doc), 1)
+        yield StoredDoc(doc.text, ents, dict(zip(doc.spans, groups, strict=True)), annotated_fraction)

@@ -5,7 +5,7 @@ from collections.abc import Container
 import regex
 
 _LOWER_CASE_WORD = regex.compile(r"(?<!\S)(?!with\b|from\b|into\b|over\b)\p{Ll}{4}")
-_LIST_MARK = regex.compile(r"[,;(]| and |\d+")
+_LIST_SEPARATOR = regex.compile(r"[,;(]| and |\d+")
 _WORD = regex.compile(r"(?:\p{Lu}\.){2,}|\p{L}[\p{L}\p{M}]*")
 _ACRONYMS = ("US", "UK", "UN", "EU")
 
@@ -18,19 +18,19 @@ def is_headline(sentence: str) -> bool:
         return capitalised > 1
     # "Ana Ruiz met Jon Lind." has a stop, and lists and tables of names have commas or numbers.
     has_stop = sentence.rstrip("\"'”’) ").endswith(".")
-    return not has_stop and capitalised > max(3, 2 + 2 * len(_LIST_MARK.findall(sentence, 0, 400)))
+    return not has_stop and capitalised > max(3, 2 + 2 * len(_LIST_SEPARATOR.findall(sentence, 0, 400)))
 
 
-def ordinary_case(headline: str, known_words: Container[str]) -> str:
-    """The headline with capitals only on acronyms and unknown words, and every character where it was.
+def truecase(headline: str, known_words: Container[str]) -> str:
+    """The headline with capitals only on acronyms and unknown words, at the same offsets.
 
-    A tagger takes any capital for a name's. It knows the common names without theirs.
+    The POS tagger reads any capitalised word as a proper noun, and knows common names in lower case too.
     """
-    shouts = headline.isupper()
+    is_all_caps = headline.isupper()
 
     def recase(match: regex.Match[str]) -> str:
         word: str = match[0]
-        if word in _ACRONYMS or "." in word or not (shouts or word.istitle()):
+        if word in _ACRONYMS or "." in word or not (is_all_caps or word.istitle()):
             return word
         lower = word.lower()
         is_known = any(

@@ -78,6 +78,6 @@ def load_pos_model(folder: Path) -> "Language":
 
 
 def known_words(folder: Path) -> frozenset[str]:
-    """The words that the pipeline met in training, in lower case."""
+    """The pipeline's training vocabulary, in lower case."""
     strings = json.loads((folder / "vocab" / "strings.json").read_bytes())
     return frozenset(string for string in strings if string.islower() and string.isalpha())

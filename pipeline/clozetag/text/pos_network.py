@@ -75,21 +75,21 @@ class PosNetwork:
 
     def scores(self, features: NDArray[np.uint64], lengths: list[int]) -> Iterator[Floats]:
         """Logits (words, tags), a block at a time, of `features` (words, FEATURES) in sentences this long."""
-        # As in spaCy, zero rows as far as the convolutions reach keep the sentences apart.
-        reach = len(self._convolutions)
-        step = _BLOCK - 2 * reach
-        rows = np.arange(len(features)) + reach * np.repeat(np.arange(1, len(lengths) + 1), lengths)
-        size = len(features) + reach * len(lengths)
+        # As in spaCy, zero rows as wide as the receptive field keep the sentences apart.
+        padding = len(self._convolutions)
+        step = _BLOCK - 2 * padding
+        rows = np.arange(len(features)) + padding * np.repeat(np.arange(1, len(lengths) + 1), lengths)
+        size = len(features) + padding * len(lengths)
         column = np.zeros((len(FEATURES), size + _BLOCK), np.uint64)
         column[:, rows] = features.T
         is_word = np.zeros(size + _BLOCK, bool)
         is_word[rows] = True
-        # The matrices are too small to share out, and idle BLAS threads would spin against the encoder's.
+        # The matrices are too small to parallelise, and idle BLAS threads would spin against the encoder's.
         with self._threads.limit(limits=1, user_api="blas"):
-            for start in range(0, size - reach, step):
+            for start in range(0, size - padding, step):
                 block = slice(start, start + _BLOCK)
                 scores = self._forward(column[:, block], is_word[block])
-                yield scores[reach:-reach][is_word[block][reach:-reach]]
+                yield scores[padding:-padding][is_word[block][padding:-padding]]
 
     def _forward(self, features: NDArray[np.uint64], is_word: NDArray[np.bool]) -> Floats:
         embeddings = [

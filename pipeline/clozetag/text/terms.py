@@ -1,8 +1,9 @@
-"""Finding an ontology's known terms, in time that does not depend on how many there are."""
+"""Gazetteer matching of an ontology's terms, in time that does not depend on how many there are."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
 from clozetag.document import Span
+from clozetag.text.cleaning import clean
 from clozetag.text.words import word_spans
 
 
@@ -13,7 +14,9 @@ class Terms:
         self._types: dict[tuple[str, ...], int] = {}
         self._lengths: dict[str, set[int]] = {}
         for type_, terms in enumerate(by_type):
-            for term in terms:
+            for written in terms:
+                # As in the text, but an address stays: masked, it would match every other address.
+                term = clean(written, address_types=[written]).text
                 if words := tuple(term[start:end] for start, end in word_spans(term)):
                     self._types.setdefault(words, type_)
                     self._types.setdefault(tuple(word.upper() for word in words), type_)
@@ -23,13 +26,13 @@ class Terms:
         """The longest matches, left to right, each with the index of its type."""
         spans = word_spans(sentence) if self._types else []
         words = [sentence[start:end] for start, end in spans]
-        free = 0
+        matched_to = 0
         for first, word in enumerate(words):
-            lengths = self._lengths.get(word.lower(), ()) if first >= free else ()
+            lengths = self._lengths.get(word.lower(), ()) if first >= matched_to else ()
             for length in sorted(lengths, reverse=True):
                 phrase = tuple(words[first : first + length])
                 type_ = self._types.get(phrase, self._types.get(tuple(part.lower() for part in phrase)))
                 if type_ is not None:
-                    free = first + len(phrase)
-                    yield (spans[first][0], spans[free - 1][1]), type_
+                    matched_to = first + len(phrase)
+                    yield (spans[first][0], spans[matched_to - 1][1]), type_
                     break

@@ -1,4 +1,4 @@
-"""The forms of a word, by crude stems: enough to see that "ratified" and "ratification" are one word."""
+"""Inflected and derived forms, by stemming: enough to see that "ratified" and "ratification" are one word."""
 
 import unicodedata
 from collections.abc import Callable, Iterable
@@ -9,7 +9,7 @@ import snowballstemmer
 from clozetag.text.languages.identification import language_name
 from clozetag.text.languages.rules import rules_of
 
-_ENDINGS = "ications ication ations ation ments ment ings ing ions ion ied ies ed es s y e"
+_SUFFIXES = "ications ication ations ation ments ment ings ing ions ion ied ies ed es s y e"
 
 
 class WordForms:
@@ -72,7 +72,7 @@ def _stemmer(language: str) -> Callable[[str], str]:
 
 
 def _english(word: str) -> str:
-    for ending in _ENDINGS.split():
+    for ending in _SUFFIXES.split():
         if word.endswith(ending) and len(word) - len(ending) >= 3 and not word.endswith("ss"):
             word = word.removesuffix(ending)
             break

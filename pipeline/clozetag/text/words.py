@@ -1,4 +1,4 @@
-"""Words as offsets: the record that the POS tagger returns, and a quick split that needs no model."""
+"""Tokens as offsets: the POS tagger's record, and a fast tokenizer that needs no model."""
 
 from typing import NamedTuple
 
@@ -17,13 +17,13 @@ _WORD = regex.compile(
     rf"""
       (?<=[\p{{L}}\p{{N}}\p{{M}}]) ['’][sS] (?![\p{{L}}\p{{N}}\p{{M}}])
     | {_LETTER}++ (?: \p{{M}}++ {_LETTER}*+                  # accents stay with their letter
-                    | [\xad\u200c\u200d\u2060]++ {_LETTER}++  # soft hyphens and joiners inside a word
+                    | [\u200c\u200d] {_LETTER}++           # joiners, as in Persian
                     | (?<=\d) [.,] \d {_LETTER}*+ )*+         # 1,200.50
     | [^{INVISIBLE}\p{{M}}] \p{{M}}*+
     """,
     regex.VERBOSE | regex.V1,
 )
-_KEPT_WORD = regex.compile(f"({_WORD.pattern})", _WORD.flags)
+_CAPTURED_WORD = regex.compile(f"({_WORD.pattern})", _WORD.flags)
 
 
 class Word(NamedTuple):
@@ -33,7 +33,7 @@ class Word(NamedTuple):
     end: int
     text: str
     pos: str
-    """The coarse, universal tag. A capitalised word that is nearly a proper noun counts as PROPN."""
+    """The coarse, universal tag. A capitalised word with a high NNP logit counts as PROPN."""
     tag: str
     """The Penn Treebank tag, such as NNP, as the tagger gave it."""
 
@@ -45,6 +45,6 @@ def word_spans(sentence: str) -> list[Span]:
 
 def split_words(text: str) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
     """The words of `word_spans` with their starts and ends, in half the time on a long text."""
-    parts = _KEPT_WORD.split(text)  # What lies between words, and words, in turn.
+    parts = _CAPTURED_WORD.split(text)  # Separators and words alternate.
     ends = np.fromiter(map(len, parts), np.int64, len(parts)).cumsum()
     return parts[1::2], ends[:-1:2], ends[1::2]

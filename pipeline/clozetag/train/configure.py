@@ -52,6 +52,7 @@ def initial_config(
         events=settings.events,
         entities=settings.entities.model_copy(update={"pos_model": _public(settings.entities.pos_model)}),
         shape=vocabulary.shape,
+        address_types=inputs.address_types,
         ontology=Ontology(language=given.language, events=events, entities=entities),
         event_scale=_EVIDENCE_SCALE if settings.events.evidence else Scale(),
         entity_scale=Scale(threshold=_ENTITY_THRESHOLD if settings.entities.none else 0),

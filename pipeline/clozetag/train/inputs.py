@@ -1,4 +1,4 @@
-"""What a model learns from. It is read and checked before any worker starts."""
+"""What a model learns from. It is read, cleaned and checked before any worker starts."""
 
 import hashlib
 import json
@@ -32,6 +32,8 @@ class TrainingInputs:
     """General sentences, with few events."""
     news: list[str]
     """General sentences with names of all sorts."""
+    address_types: tuple[str, ...] = ()
+    """The types that the examples label in a URL or an e-mail address."""
 
     @property
     def fingerprint(self) -> str:
@@ -54,7 +56,7 @@ def load_inputs(settings: TrainSettings, *, warn: bool = False) -> TrainingInput
     random.Random(settings.seed).shuffle(sentences)
     sample = _sample(sentences, ontology, settings.raw_text.words)
     plain, news = _background(ontology.language) if settings.raw_text.background else ([], [])
-    return TrainingInputs(ontology, examples, inputs.dev.examples, sample, plain, news)
+    return TrainingInputs(ontology, examples, inputs.dev.examples, sample, plain, news, inputs.address_types)
 
 
 def _sample(sentences: list[str], ontology: Ontology, words: int) -> list[str]:

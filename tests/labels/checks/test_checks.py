@@ -197,3 +197,24 @@ def test_training_gets_what_the_loaders_give_and_is_only_warned(files, capsys):
     assert inputs.examples.examples == load_examples("e.jsonl", inputs.ontology)
     assert inputs.corpus.sentences == ["One.", "Two."]
     assert "e.jsonl, line 2: 'Tern rose.' is on line 1 too" in capsys.readouterr().err
+
+
+def test_training_reads_clean_text_and_a_hidden_label_is_reported(files):
+    text = '<p title="Bern">Tern &amp; Co left Z&uuml;rich.</p>'
+    labels = [{"type": "company", "text": "Tern &amp; Co"}, {"type": "city", "text": "Z&uuml;rich"}]
+    rows = [{"text": text, "entities": [*labels, {"type": "city", "text": "Bern"}]}]
+    inputs = files(examples=rows, dev=rows, corpus=["<li>See www.tern.example/a</li>"])
+    for (one,) in (inputs.examples.sentences, inputs.dev.sentences):
+        assert one.text == "Tern & Co left Zürich."
+        assert [one.text[label.start : label.end] for label in one.entities] == ["Tern & Co", "Zürich"]
+    assert (inputs.corpus.sentences, inputs.address_types) == (["See ~"], ())
+    assert [(one.check, one.line) for one in inputs.warnings] == [("hidden-label", 1)] * 2
+
+
+def test_a_labelled_or_listed_address_keeps_addresses_in_the_text(files):
+    text = "Ask sales@tern.example today."
+    rows = [{"text": text, "entities": [{"type": "company", "text": "tern.example"}]}]
+    ontology = ONTOLOGY + "  site: {terms: [www.tern.example]}\n"
+    inputs = files(ontology, rows, corpus=[text])
+    assert (inputs.address_types, inputs.corpus.sentences) == (("company", "site"), [text])
+    assert len(inputs.examples.sentences[0].entities) == 1

@@ -41,7 +41,12 @@ CASES = {
         "They paid $2000 to 1846 people on «Jan. 5».",
         "The Sunday Times came out on «Sunday».",
     ],
-    "numerals": ["They paid «$4.5 million» for «twenty-five» boats, up «12%», on 5 March."],
+    "numerals": [
+        "They paid «$4.5 million» for «twenty-five» boats, up «12%», on 5 March.",
+        "A «€7bn» loan, «£2.5m», «US$40bn», «$10k», «$1.2B» and «₹500cr» fund «$2-4m» or «$9m»-a-year.",
+        "Of «20m» euros and «4bn» shares, «$6 bn» went, which leaves «$8M».",
+        "It cost «$12m».",
+    ],
     "ordinals": ["She came «third» in her «21st» race and «twenty-first» on the 5th of May."],
     "noun_phrases": [
         "The «patient» was given «metformin» for «chronic kidney disease».",
@@ -63,6 +68,14 @@ def found(tagger, sentence, kinds, **options):
 @pytest.mark.parametrize(("kind", "marked"), [(kind, case) for kind in CASES for case in CASES[kind]])
 def test_candidates(tagger, kind, marked):
     assert found(tagger, re.sub("[«»]", "", marked), [kind]) == re.findall("«([^»]*)»", marked)
+
+
+def test_an_amount_is_no_name_and_german_has_amounts_too(tagger):
+    assert found(tagger, "They paid $1.2B or EUR5m to Tern.", ["proper_nouns"]) == ["Tern"]
+    sentence = "Sie zahlte €7bn, dann 4Mio Euro und zuletzt $9m."
+    words = PosTagger(pos_model_folder("de_core_news_sm")).words([sentence])[0]
+    amounts = find_candidates(sentence, words, ["numerals"], "de")
+    assert [sentence[one.start : one.end] for one in amounts] == ["€7bn", "4Mio Euro", "$9m"]
 
 
 def test_plain_runs_are_the_papers(tagger):

@@ -60,3 +60,15 @@ def test_the_teachers_near_misses_are_taught_but_are_no_labels_to_agree_with(bac
     dataset = build_dataset(teacher, backbone, CONFIG, SENTENCES, [], words=1000, seed=0)
     assert {one.events for one in dataset.held_back} == {(Label("strike", 1, 2),)}
     assert {len(one.events) for one in dataset.corpus} == {2}
+
+
+def test_the_student_reads_clean_text(model):
+    plain, stored = model.documents(
+        ["Staff at the firm walked out.", "<p>Staff at the ﬁrm wal\xadked out.</p>"]
+    )
+    assert [one.score for one in stored.events] == pytest.approx(
+        [one.score for one in plain.events], abs=1e-5
+    )
+    assert plain.events and all(
+        stored.text[one.start_char : one.end_char] == one.text for one in stored.events
+    )

@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from clozetag.corpus.listing import list_sources
@@ -14,6 +14,7 @@ from clozetag.errors import UsageError
 from clozetag.labels.checks.findings import Finding
 from clozetag.labels.problems import counted
 from clozetag.services.files import display_name
+from clozetag.text.cleaning import clean
 from clozetag.text.languages.rules import rules_of
 from clozetag.text.sentences import split_sentences
 from clozetag.text.word_forms import WordForms, stem
@@ -27,14 +28,16 @@ _MAX_SENTENCE_CHARS = 1000
 class CorpusSample:
     """No finding quotes its text, as training's are logged."""
 
-    def __init__(self, inputs: Sequence[str], reading: ReadSettings, language: str) -> None:
+    def __init__(
+        self, inputs: Sequence[str], reading: ReadSettings, language: str, address_types: Collection[str] = ()
+    ) -> None:
         self.name = display_name(inputs[0]) if inputs else ""
         self.errors: list[Finding] = []
         self.warnings: list[Finding] = []
         self.documents, self._language, rules = 0, language, rules_of(language)
         self.stop_words = rules.words.small | rules.sentences.openers | rules.sentences.unfinished
         with contextlib.closing(self._texts(inputs, reading)) as texts:
-            self.sentences = distinct_sentences(texts, language) if inputs else []
+            self.sentences = distinct_sentences(texts, language, address_types) if inputs else []
 
     @cached_property
     def words(self) -> Counter[str]:
@@ -108,14 +111,17 @@ class CorpusSample:
         self.warnings.append(Finding(source.name, reject.position, message, "unread-corpus"))
 
 
-def distinct_sentences(texts: Iterable[str], language: str = "en") -> list[str]:
-    """In order."""
+def distinct_sentences(
+    texts: Iterable[str], language: str = "en", address_types: Collection[str] = ()
+) -> list[str]:
+    """Cleaned, and in order."""
     distinct: dict[str, None] = {}
     left = SCANNED_CHARS
-    for text in texts:
-        for start, end in split_sentences(text[:left], language):
+    for stored in texts:
+        text = clean(stored[:left], address_types).text
+        for start, end in split_sentences(text, language):
             if end - start <= _MAX_SENTENCE_CHARS:
                 distinct[text[start:end]] = None
-        if (left := left - len(text)) <= 0:
+        if (left := left - len(stored)) <= 0:
             break
     return list(distinct)

@@ -11,6 +11,7 @@ from clozetag.corpus.settings import ReadSettings
 from clozetag.errors import UsageError
 from clozetag.labels.checks.corpus_sample import CorpusSample
 from clozetag.labels.checks.findings import Finding
+from clozetag.labels.cleaning import clean_example, find_address_types
 from clozetag.labels.examples import (
     MAX_BYTES,
     SECTIONS,
@@ -21,7 +22,7 @@ from clozetag.labels.examples import (
 )
 from clozetag.labels.ontology import EntityType, EventType, Ontology
 from clozetag.labels.ontology_file import OntologyReader
-from clozetag.labels.problems import Problems, TooManyProblemsError
+from clozetag.labels.problems import Problems, TooManyProblemsError, quoted
 from clozetag.services.files import display_name, read_file
 from clozetag.services.yaml_files import KeyPath, YamlFile, read_yaml
 
@@ -53,7 +54,7 @@ class ExamplesFile:
 
 
 class CheckedInputs:
-    """As much as could be read. Where there are no `errors`, that is what the loaders give."""
+    """As much as could be read. Where there are no `errors`, that is what the loaders give, cleaned."""
 
     def __init__(
         self, ontology: str, examples: str | None, dev: str | None, corpus: Sequence[str], read: ReadSettings
@@ -63,7 +64,11 @@ class CheckedInputs:
         self._yaml = YamlFile("", None, {})
         self.ontology = self._read_ontology(ontology)
         self.examples, self.dev = self._read_examples(examples), self._read_examples(dev)
-        self.corpus = CorpusSample(corpus, read, self.ontology.language)
+        terms = {name: type_.terms for name, type_ in self.ontology.entities.items()}
+        self.address_types = find_address_types(self.examples.examples, terms)
+        for file in (self.examples, self.dev):
+            file.examples = [self._cleaned(one, file.file) for one in file.examples]
+        self.corpus = CorpusSample(corpus, read, self.ontology.language, self.address_types)
         self.errors += self.corpus.errors
         self.warnings += self.corpus.warnings
 
@@ -128,6 +133,16 @@ class CheckedInputs:
             )
             self.warnings.append(Finding(file.file, line, message, "unused-section"))
         return file
+
+    def _cleaned(self, example: Example, file: str) -> Example:
+        cleaned, lost = clean_example(example, self.address_types)
+        for label in lost:
+            message = (
+                f"{quoted(example.text[label.start : label.end])} is in markup or an address, where it "
+                "cannot be tagged, so its label is ignored. Remove the label."
+            )
+            self.warnings.append(Finding(file, example.line, message, "hidden-label"))
+        return cleaned
 
 
 def _texts_in(data: Any, at: KeyPath) -> Iterator[tuple[str, KeyPath]]:

@@ -36,7 +36,7 @@ def read_spacy(content: bytes, export: Export) -> None:
         groups = {key: spans for key, spans in _groups(doc).items() if key in keys}
         if not groups:
             export.left_out["with no annotation"] += 1
-        elif list(groups) == [_ENTS] and doc.decided < 1 and not export.options.partial:
+        elif list(groups) == [_ENTS] and doc.annotated_fraction < 1 and not export.options.partial:
             export.left_out["with tokens whose entity tag is missing (--partial keeps them)"] += 1
         else:
             spans = [
@@ -52,7 +52,7 @@ def read_spacy(content: bytes, export: Export) -> None:
 
 
 def _groups(doc: StoredDoc) -> dict[str, list[tuple[int, int, str]]]:
-    return {**doc.groups, _ENTS: doc.ents} if doc.decided else doc.groups
+    return {**doc.groups, _ENTS: doc.ents} if doc.annotated_fraction else doc.groups
 
 
 def _chosen_groups(docs: list[StoredDoc], export: Export) -> list[str]:

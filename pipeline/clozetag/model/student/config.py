@@ -12,6 +12,8 @@ class StudentConfig(BaseModel, frozen=True):
     """The teacher's, with every threshold filled in."""
     size: Size
     constants: StudentConstants = StudentConstants()
+    address_types: tuple[str, ...] = ()
+    """The teacher's."""
 
     @property
     def thresholds(self) -> dict[str, dict[str, float]]:

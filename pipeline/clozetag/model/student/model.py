@@ -23,6 +23,7 @@ from clozetag.model.student.network import StudentNetwork
 from clozetag.model.student.scores import score_of
 from clozetag.model.student.stream import WordStream
 from clozetag.model.student.word_features import WordCache, WordFeatures
+from clozetag.text.cleaning import tag_cleaned
 from clozetag.text.sentences import split_sentences
 from clozetag.text.terms import Terms
 
@@ -76,6 +77,9 @@ class Student:
         )
 
     def documents(self, texts: Sequence[str]) -> list[Document]:
+        return tag_cleaned(self._tag_clean, texts, self.config.address_types)
+
+    def _tag_clean(self, texts: Sequence[str]) -> list[Document]:
         language = self.config.ontology.language
         documents = [Document(text, split_sentences(text, language), [], []) for text in texts]
         owners = [(one, start) for one in documents for start, _ in one.sentences]

@@ -11,6 +11,7 @@ from pathlib import Path
 from clozetag.errors import UsageError
 from clozetag.labels.checks.corpus_sample import CorpusSample
 from clozetag.labels.checks.findings import error_lines, warning_lines
+from clozetag.labels.cleaning import clean_example
 from clozetag.labels.examples import Example, load_examples, sentence_examples
 from clozetag.model import folder as files
 from clozetag.model.encoder.backbone import Backbone
@@ -42,11 +43,14 @@ def distill(settings: DistillSettings) -> DistillSummary:
     output = persistent_path(settings.output, "output").rstrip("/")
     check_target(output)
     teacher = _teacher(settings, output)
-    ontology = files.read_config(teacher.folder).with_thresholds(lambda threshold: threshold).ontology
-    config = StudentConfig(ontology=ontology, size=SIZES[settings.size])
+    taught = files.read_config(teacher.folder).with_thresholds(lambda threshold: threshold)
+    ontology, address_types = taught.ontology, taught.address_types
+    config = StudentConfig(ontology=ontology, size=SIZES[settings.size], address_types=address_types)
     examples = load_examples(settings.examples, ontology) if settings.examples else []
-    examples = sentence_examples(examples, ontology.language)
-    sentences = _sentences(settings, ontology.language, {example.text for example in examples})
+    examples = sentence_examples(
+        (clean_example(one, address_types)[0] for one in examples), ontology.language
+    )
+    sentences = _sentences(settings, config, {example.text for example in examples})
     with leased_output(output) as lease, tracked_run("distill", settings) as run, scratch_folder() as scratch:
         run.log_params({"teacher": teacher.reference, "teacher_id": teacher.manifest.model_id})
         run.log_params({"version": version("clozetag")})
@@ -84,9 +88,9 @@ def _teacher(settings: DistillSettings, output: str) -> ResolvedModel:
     return teacher
 
 
-def _sentences(settings: DistillSettings, language: str, labelled: set[str]) -> list[str]:
+def _sentences(settings: DistillSettings, config: StudentConfig, labelled: set[str]) -> list[str]:
     """In random order, less the examples, whose true labels the teacher's would contradict."""
-    corpus = CorpusSample(settings.corpus, settings, language)
+    corpus = CorpusSample(settings.corpus, settings, config.ontology.language, config.address_types)
     if corpus.errors:
         raise UsageError("\n".join(error_lines(corpus.errors)))
     for line in warning_lines(corpus.warnings):

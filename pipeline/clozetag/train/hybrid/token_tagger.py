@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from clozetag.errors import UsageError
 from clozetag.labels.bio import Tag, bio_names, bio_tags
+from clozetag.labels.cleaning import clean_example
 from clozetag.labels.examples import Example, load_examples, sentence_examples
 from clozetag.labels.ontology import Ontology, name_key
 from clozetag.model.encoder.runtimes import mixed_precision
@@ -167,7 +168,9 @@ def matched_labels(own: Collection[str], given: Mapping[str, str], types: Sequen
 
 def _source(path: str, given: Mapping[str, str], ontology: Ontology) -> list[Example]:
     """With the target's names for the types that it shares."""
-    sentences = sentence_examples(load_examples(path), ontology.language)
+    sentences = sentence_examples(
+        (clean_example(one, ())[0] for one in load_examples(path)), ontology.language
+    )
     examples = [one for one in sentences if one.entities is not None]
     own = {label.type for one in examples for label in one.entities or ()}
     if not own:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from clozetag.document import Span
 from clozetag.labels.ontology import Kind
+from clozetag.model.entities.candidates.amounts import merge_amounts
 from clozetag.model.entities.candidates.dates import find_dates
 from clozetag.model.entities.candidates.grammars import find_by_grammar, without_last_stop
 from clozetag.model.entities.candidates.names import find_names
@@ -37,6 +38,7 @@ def find_candidates(
 
     With `plain_runs`, proper nouns are the paper's: every run of words tagged as one.
     """
+    words = merge_amounts(sentence, words)
     # The finders return ranges of words.
     if rules_of(language).candidates:
         words = without_last_stop(words)
