@@ -1,55 +1,65 @@
-"""F1 of the default recipe on task folders, as the mean of several seeds.
+"""F1 of a recipe on task folders, as the mean of several seeds.
 
-    python benchmarks/accuracy.py DATA/events/maven DATA/entities/* [--seeds 3] [--recipe NAME]
+    python benchmarks/accuracy.py DATA/mixed/news DATA/entities/* [--seeds 3] [--examples none,pool]
 
-A task's folder has ontology.yaml, unlabelled.jsonl, train-*.jsonl and test*.jsonl. One model is fitted for
-each training file, and one with no example. Each is scored on every test file.
+A task's folder has ontology.yaml (or triggers.yaml, which is preferred), unlabelled.jsonl and test*.jsonl.
+One model is fitted with no example, and one for each of train-*.jsonl and pool.jsonl. Each is scored on every
+test file.
 """
 
 import argparse
-import hashlib
 import statistics
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
+import numpy as np
 import torch
 
 from clozetag import Tagger
 from clozetag.evaluate.scores import score
-from clozetag.labels.examples import load_examples
-from clozetag.model.encoder.packs import Pack
-from clozetag.model.encoder.runtimes import Encoder, States
+from clozetag.labels.examples import SECTIONS, load_examples
+from clozetag.model.encoder.runtimes import Encoder
 from clozetag.services.scratch import scratch_folder
 from clozetag.train.inputs import load_inputs
 from clozetag.train.local import fit
 from clozetag.train.process_group import ProcessGroup
 from clozetag.train.settings import TrainSettings
+from clozetag.train.teacher.models import Teacher
+
+
+def cached(owner: type, name: str, key: Callable[[Any], Hashable], join: Callable[[list], Any]) -> Any:
+    """Patches a method that maps items to results, so that it computes each item once."""
+    method, known = getattr(owner, name), {}
+
+    def lookup(self: Any, items: Sequence[Any]) -> Any:
+        keys = list(map(key, items))
+        if new := {key: one for key, one in zip(keys, items, strict=True) if key not in known}:
+            known.update(zip(new, method(self, list(new.values())), strict=True))
+        return join([known[key] for key in keys])
+
+    return mock.patch.object(owner, name, lookup)
 
 
 @contextmanager
-def encoding_once() -> Iterator[None]:
-    """The backbone is frozen and a pack's states depend on nothing else, so a task's models share them."""
-    known: dict[bytes, States] = {}
-    encode = Encoder.encode
-
-    def remembered(encoder: Encoder, packs: Sequence[Pack]) -> list[States]:
-        keys = [hashlib.sha256(one.ids.tobytes() + one.segments.tobytes()).digest() for one in packs]
-        new = {key: one for key, one in zip(keys, packs, strict=True) if key not in known}
-        known.update(zip(new, encode(encoder, list(new.values())), strict=True))
-        return [known[key] for key in keys]
-
-    with mock.patch.object(Encoder, "encode", remembered):
+def computing_once() -> Iterator[None]:
+    """The backbone and the teacher are frozen, so a task's models share their outputs."""
+    with (
+        cached(Encoder, "encode", lambda pack: pack.ids.tobytes() + pack.segments.tobytes(), list),
+        cached(Teacher, "embed", str, torch.stack),
+        cached(Teacher, "entails", tuple, np.array),
+    ):
         yield
 
 
 def scores(task: Path, examples: Path | None, seed: int, recipe: str) -> dict[str, tuple[float, ...]]:
-    """By test file: precision, recall, F1, and recall on lower-case mentions."""
+    """By test file and section: precision, recall, F1, and recall on lower-case mentions."""
     with scratch_folder() as folder:
         settings = TrainSettings(
-            ontology=str(task / "ontology.yaml"),
+            ontology=str(next(task.glob("triggers.yaml"), task / "ontology.yaml")),
             examples=examples and str(examples),
             corpus=(str(task / "unlabelled.jsonl"),),
             seed=seed,
@@ -62,8 +72,14 @@ def scores(task: Path, examples: Path | None, seed: int, recipe: str) -> dict[st
     for file in sorted(task.glob("test*.jsonl"), reverse=True):
         test = load_examples(file)
         both = score(test, tagger.tag(example.text for example in test))
-        one = both.events or both.entities
-        figures[file.stem] = (one.precision, one.recall, one.f1, one.lower_case.recall)
+        for section in SECTIONS:
+            if one := getattr(both, section):
+                figures[f"{file.stem}, {section}"] = (
+                    one.precision,
+                    one.recall,
+                    one.f1,
+                    one.lower_case.recall,
+                )
     return figures
 
 
@@ -72,24 +88,26 @@ def main() -> None:
     parser.add_argument("tasks", nargs="+", type=Path)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--recipe", default="default")
+    parser.add_argument("--examples", help="Only these files, by their names without .jsonl, or `none`.")
     arguments = parser.parse_args()
     print("| task | examples | test | precision | recall | F1 | lower-case recall | F1 by seed | seconds |")
     for task in arguments.tasks:
-        with encoding_once():
-            for examples in (None, *sorted(task.glob("train-*.jsonl"), key=lambda file: file.stat().st_size)):
+        files = sorted(
+            [*task.glob("train-*.jsonl"), *task.glob("pool.jsonl")], key=lambda one: one.stat().st_size
+        )
+        by_name = {"none": None} | {file.stem: file for file in files}
+        with computing_once():
+            for name in arguments.examples.split(",") if arguments.examples else by_name:
                 began = time.monotonic()
-                runs = [scores(task, examples, seed, arguments.recipe) for seed in range(arguments.seeds)]
+                runs = [
+                    scores(task, by_name[name], seed, arguments.recipe) for seed in range(arguments.seeds)
+                ]
                 for test in runs[0]:
                     columns = list(zip(*(run[test] for run in runs), strict=True))
                     means = (f"{100 * statistics.mean(column):.1f}" for column in columns)
                     by_seed = " ".join(f"{100 * f1:.1f}" for f1 in columns[2])
-                    names = task.name, examples.stem if examples else "none", test
-                    print(
-                        "|",
-                        " | ".join((*names, *means, by_seed, f"{time.monotonic() - began:.0f}")),
-                        "|",
-                        flush=True,
-                    )
+                    cells = task.name, name, test, *means, by_seed, f"{time.monotonic() - began:.0f}"
+                    print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f infra/Dockerfile -t clozetag:0.2.0 .
+# From the repository's root: docker build -f infra/Dockerfile -t clozetag:0.3.0.dev0 .
 FROM python:3.11-slim-bookworm
 
 RUN useradd --create-home --uid 1000 clozetag \
@@ -31,6 +31,9 @@ RUN echo 'provider: {type: local}' > "$HOME/ray_bootstrap_config.yaml"
 
 # Downloads the backbone and the POS model, and builds the starter model into ~/.cache.
 RUN clozetag tag "Siemens bought Altair on Monday."
+# Downloads the teacher's models, which `train` needs unless its recipe is `quick`.
+RUN python -c "from clozetag.train.settings import TeacherSettings; import transformers as t; s = TeacherSettings(); \
+[kind.from_pretrained(name) for name in (s.retriever, s.judge) for kind in (t.AutoModel, t.AutoTokenizer)]"
 ENV HF_HUB_OFFLINE=1
 
 COPY conf conf

@@ -12,7 +12,7 @@ x-s3: &s3
   AWS_EC2_METADATA_DISABLED: "true"
 
 x-image: &image
-  image: clozetag:0.2.0
+  image: clozetag:0.3.0.dev0
   pull_policy: never
   init: true
 

@@ -45,6 +45,7 @@ def tiny_settings(backbone, output, **changes):
         "ontology": str(DATA / "ontology.yaml"),
         "examples": str(DATA / "examples.jsonl"),
         "output": str(output),
+        "teacher": {"enabled": False},
         "raw_text": {"background": False, "templates": []},
         **changes,
         "encoder": {"backbone": str(backbone), **changes.get("encoder", {})},

@@ -23,6 +23,7 @@ def test_the_tutorial_runs_as_written(ray_cluster, tiny_backbone, tmp_path, monk
     tiny = [
         f"encoder.backbone={tiny_backbone}",
         *("raw_text.background=false", "fit.rounds=60", "fit.epochs=0", "fit.head_rate=0.1"),
+        "teacher.enabled=false",
     ]
     # Which of two models on an untrained backbone scores better is chance.
     added = {"train": tiny, "promote": ["--force"]}

@@ -61,7 +61,7 @@ def fit_tagger(settings: TrainSettings, new_head: Callable[[int, int], Head]) ->
     inputs, group, fit = load_inputs(settings), ProcessGroup(choose_device(settings.device)), settings.fit
     backbone = Backbone(settings.encoder.backbone).to(group.device)
     lexicon = Lexicon(backbone.vocabulary, inputs.ontology.language)
-    config = initial_config(settings, inputs, backbone, lexicon, None)
+    config = initial_config(settings, inputs, backbone, lexicon, None, {})
     runtime = mixed_precision(group.device) if fit.runtime == "auto" else fit.runtime
     extractor = FeatureExtractor(config, make_encoder(backbone, config.layers, runtime))
     preprocessor, names = Preprocessor(config, backbone.vocabulary, None), list(config.ontology.events)

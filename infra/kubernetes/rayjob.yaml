@@ -29,7 +29,7 @@ spec:
             seccompProfile: {type: RuntimeDefault}
           containers:
             - name: ray-head
-              image: &image clozetag:0.2.0
+              image: &image clozetag:0.3.0.dev0
               envFrom: &environment
                 - secretRef: {name: clozetag}
               securityContext: &container-security

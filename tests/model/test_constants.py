@@ -25,7 +25,8 @@ def keys(values):
 def test_an_old_config_takes_no_constant_from_the_defaults(name, constants):
     stored = json.loads((STORED / name / "design.json").read_text())
     assert "constants" not in stored
-    assert keys(migrate_config(stored)["constants"]) == keys(constants().model_dump())
+    assert "max_span_words" not in stored  # So it has no span head, nor a use for that head's constants.
+    assert keys(migrate_config(stored)["constants"]) == keys(constants().model_dump(exclude={"spans"}))
 
 
 def test_a_new_model_stores_every_constant(tiny_model):
@@ -54,14 +55,14 @@ def changed(value):
     return 1 if isinstance(value, int) else (np.array(value) / 4 + 0.5).tolist()
 
 
-@pytest.mark.parametrize("name", ["cloze_1", "student_2"])
+@pytest.mark.parametrize("name", ["cloze_3", "student_2"])
 def test_every_stored_constant_is_used(name, tmp_path, monkeypatch):
     monkeypatch.setattr(cloze, "PosTagger", cache(cloze.PosTagger))  # It takes a second to load.
     model = thaw(STORED / name, tmp_path / "model")
     config = migrate_config(json.loads((model / "design.json").read_text()))
     for type_ in config["ontology"]["entities"].values():
         type_["terms"] = ["Lima"]
-    groups = config["constants"].values() if name == "cloze_1" else [config["constants"]]
+    groups = config["constants"].values() if name == "cloze_3" else [config["constants"]]
 
     def outputs_now():
         (model / "design.json").write_text(json.dumps(config))

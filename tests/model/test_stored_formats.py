@@ -11,7 +11,7 @@ from stored_models import MENTIONS, TEXT, mentions, thaw
 STORED = Path(__file__).parent / "stored"
 
 
-@pytest.mark.parametrize("name", ["cloze_1", "student_2"])
+@pytest.mark.parametrize("name", ["cloze_1", "student_2", "cloze_3"])
 def test_a_stored_model_tags_as_it_did(name, tmp_path):
     model, expected = (
         thaw(STORED / name, tmp_path / "model"),

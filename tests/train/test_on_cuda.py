@@ -42,7 +42,7 @@ ONTOLOGY = {
 }
 VARIANTS = {
     "default": {"raw_text": {"background": True, "words": 300}},
-    "no_examples": {"examples": None},
+    "no_examples": {"examples": None, "recipe": "quick"},
     "best": {
         "recipe": "best",
         "fit": {"tuned_layers": 1, "runtime": "bf16"},

@@ -18,12 +18,17 @@ from clozetag.model.hybrid.network import HybridNetwork
 from clozetag.model.manifest import BACKBONE, POS
 from clozetag.model.network import Network, PassageMentions
 from clozetag.model.passages import Preprocessor
+from clozetag.model.span_network import SpanNetwork
 from clozetag.text.cleaning import clean, tag_cleaned
 from clozetag.text.pos import PosTagger
 from clozetag.text.sentences import split_sentences
 
 _PASSAGES_AT_ONCE = 256
 _CACHED_PASSAGES = 20_000
+
+
+def network_class(config: ModelConfig) -> type[Network]:
+    return HybridNetwork if config.hybrid else SpanNetwork if config.max_span_words else Network
 
 
 class ClozeModel:
@@ -35,9 +40,7 @@ class ClozeModel:
     def load(cls, folder: Path, runtime: RuntimeName, device: torch.device) -> "ClozeModel":
         config = files.read_config(folder)
         encoder = load_encoder(folder / BACKBONE, config.shape, config.layers, runtime, device)
-        network = (HybridNetwork if config.hybrid else Network).load(
-            folder, config, FeatureExtractor(config, encoder)
-        )
+        network = network_class(config).load(folder, config, FeatureExtractor(config, encoder))
         pos = PosTagger(folder / POS) if config.ontology.entities else None
         return cls(Preprocessor(config, encoder.vocabulary, pos), network)
 

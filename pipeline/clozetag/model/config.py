@@ -55,6 +55,8 @@ class ModelConfig(BaseModel, frozen=True):
     """With every type's words, keywords and kinds of candidate filled in."""
     none_words: tuple[str, ...] = ()
     """The words that say a candidate is none of the entity types."""
+    max_span_words: int = 0
+    """The longest entity that the span head can find. With 0 there is none, and candidates are the spans."""
     address_types: tuple[str, ...] = ()
     """The types that examples or terms place in a URL or an e-mail address. No others are tagged there."""
     event_scale: Scale = Scale()

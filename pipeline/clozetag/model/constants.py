@@ -42,9 +42,17 @@ class EntityConstants(BaseModel, frozen=True):
     """A longer candidate is dropped: it is an address, a hash or a table's row."""
 
 
+class SpanConstants(BaseModel, frozen=True):
+    other_span_logit: float = -6.0
+    """The prior logit of a word that is no candidate."""
+    logit_per_word: float = -0.5
+    """What each further word adds to that."""
+
+
 class Constants(BaseModel, frozen=True):
     events: EventConstants = EventConstants()
     entities: EntityConstants = EntityConstants()
+    spans: SpanConstants = SpanConstants()
 
 
 class StudentConstants(BaseModel, frozen=True):

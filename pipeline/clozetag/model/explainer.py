@@ -13,10 +13,9 @@ from clozetag.labels.ontology import EntityType, EventType
 from clozetag.model.cloze import ClozeModel
 from clozetag.model.encoder.backbone import Backbone
 from clozetag.model.encoder.settings import TOKEN
-from clozetag.model.encoder.verbalizer import log_odds
-from clozetag.model.entities.typer import EntityFeatures
 from clozetag.model.events.detector import EventFeatures
 from clozetag.model.explanation import Blank, Explanation, Filler, TypeScore
+from clozetag.model.features import Features
 from clozetag.model.manifest import BACKBONE
 from clozetag.model.passages import Passage
 from clozetag.text.cleaning import clean
@@ -52,9 +51,10 @@ class Explainer:
             if features.events:
                 tagged = {one.type for one in document.events if one.start_char in core}
                 explanations.append(self._events(passage, offset, features.events, tagged))
-            if features.entities:
-                asked = self._entities(passage, offset, features.entities, document)
-                explanations += [one for one in asked if one.start_char in core]
+            asked = sorted(
+                self._entities(passage, offset, features, document), key=lambda one: one.start_char
+            )
+            explanations += [one for one in asked if one.start_char in core]
         return explanations
 
     def _events(self, passage: Passage, offset: int, encoded: EventFeatures, tagged: set[str]) -> Explanation:
@@ -80,32 +80,45 @@ class Explainer:
         )
 
     def _entities(
-        self, passage: Passage, offset: int, encoded: EntityFeatures, document: Document
+        self, passage: Passage, offset: int, features: Features, document: Document
     ) -> Iterator[Explanation]:
         typer, config = self._network.heads.entities, self._config
-        assert typer
+        tagged = {(one.type, one.start_char - offset, one.end_char - offset) for one in document.entities}
+        spans = [one[:2] for one in passage.candidates]
+        if passage.entity_words:
+            spans += sorted({(a, b) for _, a, b in tagged if a >= 0 and b <= len(passage.text)} - set(spans))
+        if not (typer and spans):
+            return
         types, scale = config.ontology.entities, config.entity_scale
-        tagged = {(one.type, one.start_char, one.end_char) for one in document.entities}
-        owners, logits = _owners(types, config.none_words), typer(encoded)
-        margins, type_logits = (logits[:, 1:] - logits[:, :1]).tolist(), log_odds(logits).tolist()
-        for n, (start, end, kind, term) in enumerate(passage.candidates):
-            text, span = passage.text[start:end], (offset + start, offset + end)
+        owners, cloze = _owners(types, config.none_words), features.entities and typer(features.entities)
+        by_span = self._network.type_logits(passage, features, spans).tolist()
+        for n, ((start, end), logits) in enumerate(zip(spans, by_span, strict=True)):
+            text, kind, term = passage.text[start:end], "learned_span", 0
+            blanks, margins = [], [None] * len(types)
+            if n < len(passage.candidates):
+                assert features.entities and isinstance(cloze, Tensor)
+                kind, term = passage.candidates[n][2:]
+                prompts = (template.replace(TOKEN, text) for template in config.entities.templates)
+                blanks = [
+                    self._blank(one, mask, owners)
+                    for one, mask in zip(prompts, features.entities.masks[n], strict=True)
+                ]
+                if config.none_words:
+                    margins = (cloze[n, 1:] - cloze[n, 0]).tolist()
             scores = [
                 TypeScore(
                     name,
-                    margins[n][t] if config.none_words else None,
-                    scale.score(type_logits[n][t]),
+                    margins[t],
+                    scale.score(logits[t]),
                     scale.min_score(type_.threshold),
-                    (name, *span) in tagged,
+                    (name, start, end) in tagged,
                 )
                 for t, (name, type_) in enumerate(types.items())
-                if kind in type_.candidates or term == 1 + t
+                if not blanks or kind in type_.candidates or term == 1 + t or (name, start, end) in tagged
             ]
-            blanks = [
-                self._blank(template.replace(TOKEN, text), mask, owners)
-                for template, mask in zip(config.entities.templates, encoded.masks[n], strict=True)
-            ]
-            yield Explanation("term" if term else kind, text, *span, blanks, _ranked(scores))
+            yield Explanation(
+                "term" if term else kind, text, offset + start, offset + end, blanks, _ranked(scores)
+            )
 
     def _blank(self, prompt: str, mask: Tensor, owners: Mapping[str, str]) -> Blank:
         """Marks and parts of words are passed over, as no ontology could list them."""

@@ -35,7 +35,7 @@ class Explanation:
     """A sentence asked for its events, or a candidate for its type."""
 
     kind: str
-    """`events`, `term` or a kind of candidate."""
+    """`events`, `term`, a kind of candidate, or `learned_span` for a mention that was no candidate."""
     text: str
     start_char: int
     end_char: int

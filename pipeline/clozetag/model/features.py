@@ -24,10 +24,11 @@ _PIECES_AT_ONCE = {"cpu": 4096, "cuda": 32_768}
 
 @dataclass(frozen=True, slots=True)
 class Features:
-    """Either is None if the passage has nothing for that head."""
+    """Each is None if the passage has nothing for that head."""
 
     events: EventFeatures | None
     entities: EntityFeatures | None
+    entity_words: Tensor | None  # [words, layers, width]
 
 
 class FeatureExtractor:
@@ -56,34 +57,32 @@ class FeatureExtractor:
         packs = [list(self._packs(passage, templates)) for passage in passages]
         states = self.encoder.encode([one for group in packs for one in group])
         if not states:
-            return [Features(None, None) for _ in passages]
+            return [Features(None, None, None) for _ in passages]
         # All passages are pooled at once: on a GPU, a copy for each would take longer than the encoding.
         firsts = np.cumsum([0, *map(len, packs)])
         asked = [passage for passage, group in zip(passages, packs, strict=True) if group]
         pieces = torch.cat([states[firsts[n]].pieces for n, group in enumerate(packs) if group])
-        word_counts, candidate_counts = (
-            [len(one.words) for one in passages],
-            [len(one.candidates) for one in passages],
-        )
-        words = self._words(asked, pieces[:, :1]).split(word_counts)
+        words = self._words(asked, pieces[:, :1]).split([len(one.words) for one in passages])
+        counts = [len(one.candidates) for one in passages]
         candidates = zip(
-            *(column.split(candidate_counts) for column in self._candidates(asked, pieces[:, 1:])),
-            strict=True,
+            *(part.split(counts) for part in self._candidates(asked, pieces[:, 1:])), strict=True
         )
+        entity_words = _pooled(asked, [one.entity_words for one in asked], pieces[:, 1:])
+        by_passage = entity_words.split([len(one.entity_words) for one in passages])
         # A passage's masks are that of its event prompt, if it has words, and then those of its candidates.
         mask_counts = [bool(one.words) + len(one.candidates) * len(templates) for one in passages]
         masks = torch.cat([one.masks for one in states]).split(mask_counts)
 
         features = []
-        for passage, own_words, own_candidates, answers in zip(
-            passages, words, candidates, masks, strict=True
+        for passage, own_words, own_candidates, own_states, answers in zip(
+            passages, words, candidates, by_passage, masks, strict=True
         ):
             events = entities = None
             if passage.words:
                 events, answers = EventFeatures(own_words, answers[0]), answers[1:]
             if passage.candidates:
                 entities = EntityFeatures(answers.unflatten(0, (-1, len(templates))), *own_candidates)
-            features.append(Features(events, entities))
+            features.append(Features(events, entities, own_states if passage.entity_words else None))
         return features
 
     def _words(self, passages: Sequence[Passage], pieces: Tensor) -> Tensor:
@@ -130,6 +129,8 @@ class FeatureExtractor:
             prompts += [
                 self._vocabulary.prompt(template, passage.text[start:end], limit) for template in templates
             ]
+        if passage.entity_words and not prompts:
+            yield pack(passage.pieces.ids, [], *self._ends)
         if not self._config.encoder.packed:
             yield from (joined_pack(passage.pieces.ids, prompt, *self._ends) for prompt in prompts)
             return

@@ -7,6 +7,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from clozetag.model.config import ModelConfig
+from clozetag.model.entities.spans import SpanHead
 from clozetag.model.entities.typer import EntityTyper, ProbingTyper
 from clozetag.model.events.detector import EventDetector
 from clozetag.model.events.variants import build_detector
@@ -27,12 +28,16 @@ class Heads(nn.Module):
         super().__init__()
         self.events: EventDetector | None = None
         self.entities: EntityTyper | None = None
+        self.spans: SpanHead | None = None
         constants, width = config.constants, config.shape.width
         if events := config.ontology.events.values():
             self.events = build_detector(config.events, constants.events, events, width)
         if entities := config.ontology.entities.values():
             typer = ProbingTyper if config.entities.probe else EntityTyper
             self.entities = typer(config.entities, constants.entities, config.none_words, entities, width)
+        if config.max_span_words:
+            layers = len(config.entities.layers)
+            self.spans = SpanHead(len(entities), layers, width, config.max_span_words, constants.spans)
 
     def save(self, file: Path) -> None:
         save_file(_renamed(self.state_dict(), _STORED_NAMES), file)

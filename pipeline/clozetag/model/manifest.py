@@ -11,7 +11,7 @@ MANIFEST_FILE = "clozetag.json"
 CONFIG, HEADS, BACKBONE, POS, CARD = "design.json", "heads.safetensors", "backbone", "pos", "card.json"
 HYBRID, STUDENT = "hybrid", "student"
 MODEL_ENTRIES = {MANIFEST_FILE, CONFIG, HEADS, BACKBONE, POS, CARD, HYBRID, STUDENT}
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class Manifest(BaseModel):

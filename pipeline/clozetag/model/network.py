@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from clozetag.document import Mention
+from clozetag.document import Mention, Span
 from clozetag.model.config import ModelConfig
 from clozetag.model.encoder.verbalizer import log_odds
 from clozetag.model.entities.predictions import Prediction, without_overlaps
@@ -91,6 +91,11 @@ class Network:
         columns = self._type_candidates(EntityFeatures.join(inputs))
         rows = zip(*(column.tolist() for column in columns), strict=True)
         return [[Prediction(c.start, c.end, *next(rows)) for c in one.candidates] for one in passages]
+
+    def type_logits(self, passage: Passage, features: Features, spans: Sequence[Span]) -> Tensor:
+        """[spans, types]: each type's log odds. `spans` are the candidates, then any other tagged ones."""
+        assert self.heads.entities and features.entities
+        return log_odds(self.heads.entities(features.entities))
 
     def _type_candidates(self, candidates: EntityFeatures) -> list[Tensor]:
         """The fields of a Prediction after its span, each [candidates]."""

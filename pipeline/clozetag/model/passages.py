@@ -25,6 +25,8 @@ class Passage:
     words: list[Span]
     """Where a trigger may be. Empty if the model has no event type."""
     candidates: list[Candidate]
+    entity_words: list[Span]
+    """Where an entity may be. Empty if the model has no span head."""
 
 
 class Preprocessor:
@@ -48,10 +50,13 @@ class Preprocessor:
             # Without a stop, a prompt reads as more of the last name: "in Lima Lima is a [MASK]".
             if self._stop and text[-1:].isalnum():
                 pieces = pieces.followed_by(self._stop, len(text))
-            words = word_spans(text) if self._config.ontology.events else []
-            passages.append(
-                Passage(text, pieces, words, candidates) if len(pieces.ids) else Passage(text, pieces, [], [])
+            config, readable = self._config, len(pieces.ids) > 0
+            words = word_spans(text) if readable else []
+            event_words, entity_words = (
+                words if config.ontology.events else [],
+                words if config.max_span_words else [],
             )
+            passages.append(Passage(text, pieces, event_words, candidates if readable else [], entity_words))
         return passages
 
     def candidates(self, texts: Sequence[str]) -> Iterator[list[Candidate]]:

@@ -1,5 +1,6 @@
 """Tokens as offsets: the POS tagger's record, and a fast tokenizer that needs no model."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,12 @@ class Word(NamedTuple):
 def word_spans(sentence: str) -> list[Span]:
     """Words and punctuation marks, in order. Hyphens and 's stand alone; invisible characters are no word."""
     return [match.span() for match in _WORD.finditer(sentence)]
+
+
+def covering_words(words: Sequence[Span], spans: Sequence[Span]) -> NDArray[np.int64]:
+    """[spans, 2]: the half-open range of the words that each span touches."""
+    (starts, ends), (firsts, lasts) = (np.array(some, np.int64).reshape(-1, 2).T for some in (words, spans))
+    return np.stack([np.searchsorted(ends, firsts, side="right"), np.searchsorted(starts, lasts)], axis=1)
 
 
 def split_words(text: str) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:

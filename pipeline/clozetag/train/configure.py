@@ -1,6 +1,6 @@
 """A new model's config: the settings, and the ontology with all that it leaves out filled in."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from clozetag.errors import UsageError
@@ -11,6 +11,7 @@ from clozetag.model.encoder.vocabulary import Vocabulary
 from clozetag.model.entities.typer import KINDS
 from clozetag.model.passages import Preprocessor
 from clozetag.text.pos import PosTagger
+from clozetag.text.words import word_spans
 from clozetag.train.dataset import Dataset, labelled_passages
 from clozetag.train.entities import verbalizers as entity_verbalizers
 from clozetag.train.entities.classes import assign_classes, has_classes, own_words
@@ -31,13 +32,14 @@ def initial_config(
     backbone: Backbone,
     lexicon: Lexicon,
     pos: PosTagger | None,
+    predicates: Mapping[str, Sequence[str]],
 ) -> ModelConfig:
     """Complete but for the entity types' further words, which need the encoder's answers."""
     given, vocabulary = inputs.ontology, backbone.vocabulary
     _check_models(settings, given, vocabulary, pos)
     events = {
         name: event_verbalizers.with_default_words(
-            name, t, inputs.examples, lexicon, settings.events.most_words
+            name, t, inputs.examples, lexicon, settings.events.most_words, predicates.get(name, ())
         )
         for name, t in given.events.items()
     }
@@ -54,6 +56,7 @@ def initial_config(
         shape=vocabulary.shape,
         address_types=inputs.address_types,
         ontology=Ontology(language=given.language, events=events, entities=entities),
+        max_span_words=_max_span_words(settings, inputs),
         event_scale=_EVIDENCE_SCALE if settings.events.evidence else Scale(),
         entity_scale=Scale(threshold=_ENTITY_THRESHOLD if settings.entities.none else 0),
     )
@@ -67,6 +70,16 @@ def initial_config(
         )
         entities[name] = entities[name].model_copy(update={"candidates": kinds})
     return config.with_types(entities=entities)
+
+
+def _max_span_words(settings: TrainSettings, inputs: TrainingInputs) -> int:
+    if (
+        not (inputs.ontology.entities and settings.spans.learn and settings.entities.none)
+        or settings.hybrid.method
+    ):
+        return 0
+    labelled = (one.text[label.start : label.end] for one in inputs.examples for label in one.entities or ())
+    return max([settings.spans.max_words, *(len(word_spans(text)) for text in labelled)])
 
 
 def _check_models(

@@ -1,8 +1,8 @@
 """The training set: passages with their labels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from clozetag.labels.examples import Example, Label
 from clozetag.labels.ontology import Ontology
@@ -14,6 +14,18 @@ Origin = Literal["example", "frame", "corpus", "plain", "news"]
 """A frame is a stock sentence around a seed trigger. The others are fields of `TrainingInputs`."""
 
 
+class Answer(NamedTuple):
+    """A teacher's view of one span and one type. It says nothing of the rest of the text."""
+
+    type: str
+    start: int
+    end: int
+    logit: float
+    """That its words stand for the type."""
+    boundary_logit: float = 0.0
+    """What to add to that for a mention to begin and end exactly here."""
+
+
 @dataclass(frozen=True, eq=False)
 class LabelledPassage:
     """Labels are None where the passage is not annotated for them."""
@@ -22,6 +34,10 @@ class LabelledPassage:
     origin: Origin
     events: tuple[Label, ...] | None
     entities: tuple[Label, ...] | None
+    added_candidates: int = 0
+    """How many of the last candidates are labelled spans that the rules missed."""
+    event_answers: Sequence[Answer] = ()
+    entity_answers: Sequence[Answer] = ()
 
 
 @dataclass(frozen=True)
@@ -31,6 +47,13 @@ class Dataset:
     passages: list[LabelledPassage]
     seeds: Mapping[str, Sequence[str]]
     """By event type, the triggers to learn without an example."""
+    judged_events: Collection[str] = ()
+    judged_entities: Collection[str] = ()
+    """The types that a teacher has searched the raw text for."""
+
+    @property
+    def unlabelled(self) -> list[LabelledPassage]:
+        return [one for one in self.passages if one.origin in ("corpus", "plain", "news")]
 
 
 def build_dataset(
@@ -67,7 +90,7 @@ def labelled_passages(
             for a, b in sorted(spans - {candidate[:2] for candidate in passage.candidates})
         ]
         passage = replace(passage, candidates=passage.candidates + missed)
-        labelled.append(LabelledPassage(passage, origin, part.events, part.entities))
+        labelled.append(LabelledPassage(passage, origin, part.events, part.entities, len(missed)))
     return [one for one in labelled if len(one.passage.pieces.ids)]
 
 
@@ -77,5 +100,5 @@ def _without_unused_prompts(one: LabelledPassage) -> LabelledPassage:
     if one.origin in ("example", "news") and one.events is None:
         passage = replace(passage, words=[])
     if one.origin in ("example", "frame") and one.entities is None:
-        passage = replace(passage, candidates=[])
+        passage = replace(passage, candidates=[], entity_words=[])
     return replace(one, passage=passage)

@@ -18,6 +18,9 @@ from clozetag.train.inputs import TrainingInputs
 from clozetag.train.lexicon import Lexicon
 from clozetag.train.process_group import ProcessGroup
 from clozetag.train.settings import TrainSettings
+from clozetag.train.teacher.events import described_seeds, predicates, types_to_teach
+from clozetag.train.teacher.labelling import with_event_answers
+from clozetag.train.teacher.models import Teacher
 
 
 @dataclass(frozen=True)
@@ -27,25 +30,41 @@ class Encoded:
     pos_model: Path | None
     dataset: Dataset
     features: FeatureCache
+    teacher: Teacher | None = None
 
 
 def encode(settings: TrainSettings, inputs: TrainingInputs, group: ProcessGroup) -> Encoded:
     ontology = inputs.ontology
     backbone = Backbone(settings.encoder.backbone).to(group.device)
-    pos_model = pos_model_folder(settings.entities.pos_model) if ontology.entities else None
+    teacher = (
+        Teacher(settings.teacher, group) if settings.teacher.enabled and ontology.language == "en" else None
+    )
+    described = types_to_teach(ontology, inputs.examples) if teacher and settings.events.evidence else {}
+    pos_model = pos_model_folder(settings.entities.pos_model) if ontology.entities or described else None
     pos = PosTagger(pos_model) if pos_model else None
     lexicon = Lexicon(backbone.vocabulary, ontology.language)
-    config = initial_config(settings, inputs, backbone, lexicon, pos)
+    own = (
+        {name: predicates(teacher, pos, name, t) for name, t in described.items()} if teacher and pos else {}
+    )
+    entity_pos = pos if ontology.entities else None
+    config = initial_config(settings, inputs, backbone, lexicon, entity_pos, own)
 
-    seeds = {name: seed_triggers(name, t, inputs.examples, lexicon) for name, t in ontology.events.items()}
+    seeds = {
+        name: described_seeds(teacher, own[name], lexicon)
+        if teacher and name in own and not type_.keywords
+        else seed_triggers(name, type_, inputs.examples, lexicon)
+        for name, type_ in ontology.events.items()
+    }
     frames = [frame(name, seed, ontology.language) for name, some in seeds.items() for seed in some]
-    preprocessor = Preprocessor(config, backbone.vocabulary, pos)
+    preprocessor = Preprocessor(config, backbone.vocabulary, entity_pos)
     dataset = build_dataset(inputs, seeds, frames if config.events.evidence else [], preprocessor)
+    if own and teacher and pos:
+        dataset = with_event_answers(dataset, own, teacher, pos)
 
     features = _feature_cache(settings, config, backbone, group)
     features(one.passage for one in dataset.passages)
     config = with_chosen_verbalizers(config, dataset, features, backbone, lexicon)
-    return Encoded(config, backbone, pos_model, dataset, features)
+    return Encoded(config, backbone, pos_model if ontology.entities else None, dataset, features, teacher)
 
 
 def _feature_cache(

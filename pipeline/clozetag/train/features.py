@@ -25,7 +25,9 @@ class FeatureCache:
         self._features: dict[Hashable, Features] = {}
 
     def __call__(self, passages: Iterable[Passage]) -> list[Features]:
-        keyed = [((one.text, bool(one.words), *one.candidates), one) for one in passages]
+        keyed = [
+            ((one.text, bool(one.words), bool(one.entity_words), *one.candidates), one) for one in passages
+        ]
         if new := {key: one for key, one in keyed if key not in self._features}:
             self._features.update(zip(new, self._group.map(self._encode, list(new.values())), strict=True))
         return [self._features[key] for key, _ in keyed]
@@ -42,8 +44,8 @@ class FeatureCache:
         """As `events`, for a training step."""
         return self.events(passages)
 
-    def entity_batch(self, passages: Sequence[Passage]) -> list[EntityFeatures]:
-        return self.entities(passages)
+    def entity_batch(self, passages: Sequence[Passage]) -> list[Features]:
+        return self(passages)
 
     def start_training(self) -> dict[str, nn.Module]:
         """What learns along with the heads."""
@@ -73,12 +75,11 @@ class FineTuningFeatures(FeatureCache):
         self._backbone, self._layers = backbone, layers
 
     def event_batch(self, passages: Sequence[Passage]) -> list[EventFeatures]:
-        features = self.extractor.extract([replace(one, candidates=[]) for one in passages])
+        features = self.extractor.extract([replace(one, candidates=[], entity_words=[]) for one in passages])
         return [one.events for one in features if one.events]
 
-    def entity_batch(self, passages: Sequence[Passage]) -> list[EntityFeatures]:
-        features = self.extractor.extract([replace(one, words=[]) for one in passages])
-        return [one.entities for one in features if one.entities]
+    def entity_batch(self, passages: Sequence[Passage]) -> list[Features]:
+        return self.extractor.extract([replace(one, words=[]) for one in passages])
 
     def start_training(self) -> dict[str, nn.Module]:
         self._backbone.unfreeze(self._layers)

@@ -1,6 +1,6 @@
 """From features and labels to heads. With a frozen backbone this takes seconds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
@@ -11,14 +11,17 @@ from clozetag.model.config import ModelConfig
 from clozetag.model.encoder.backbone import Backbone
 from clozetag.model.heads import Heads
 from clozetag.model.manifest import BACKBONE, HEADS, POS
+from clozetag.text.pos import PosTagger
 from clozetag.text.pos_model import copy_pos_model
 from clozetag.train.encode import Encoded, encode
-from clozetag.train.entities.objective import entity_objective
+from clozetag.train.entities.objective import typing_objective
+from clozetag.train.entities.spans import likely_entities, span_objective
 from clozetag.train.events.objectives import event_trainer
 from clozetag.train.inputs import TrainingInputs
 from clozetag.train.loop import History, optimize
 from clozetag.train.process_group import ProcessGroup
 from clozetag.train.settings import TrainSettings
+from clozetag.train.teacher.labelling import with_entity_answers
 
 
 @dataclass(frozen=True)
@@ -40,26 +43,43 @@ class FittedModel:
 
 
 def fit_cloze(settings: TrainSettings, inputs: TrainingInputs, group: ProcessGroup) -> FittedModel:
-    return fit_heads(encode(settings, inputs, group), settings, group)
+    return fit_heads(with_taught_entities(encode(settings, inputs, group), settings, group), settings, group)
 
 
-def fit_heads(encoded: Encoded, settings: TrainSettings, group: ProcessGroup) -> FittedModel:
-    """To fit other labels on the same features, replace `encoded.dataset`."""
-    config, backbone, features = encoded.config, encoded.backbone, encoded.features
+def with_taught_entities(encoded: Encoded, settings: TrainSettings, group: ProcessGroup) -> Encoded:
+    """The teacher judges what it retrieves, and what a model without it would tag."""
+    if not (encoded.teacher and encoded.pos_model and encoded.config.max_span_words):
+        return encoded
+    likely = likely_entities(_new_heads(encoded, settings, group), encoded, settings)
+    pos, is_word = PosTagger(encoded.pos_model), encoded.backbone.vocabulary.is_word
+    dataset = with_entity_answers(
+        encoded.dataset, encoded.config.ontology, likely, encoded.teacher, pos, is_word
+    )
+    return replace(encoded, dataset=dataset)
+
+
+def _new_heads(encoded: Encoded, settings: TrainSettings, group: ProcessGroup) -> Heads:
     torch.manual_seed(settings.seed)
-    heads = Heads(config)
+    heads = Heads(encoded.config)
     for verbalizer in (
         heads.events and heads.events.identifier,
         heads.entities and heads.entities.verbalizer,
     ):
         if verbalizer:
-            verbalizer.initialize(*backbone.output_rows(verbalizer.words))
-    heads.to(group.device)
+            verbalizer.initialize(*encoded.backbone.output_rows(verbalizer.words))
+    return heads.to(group.device)
 
+
+def fit_heads(encoded: Encoded, settings: TrainSettings, group: ProcessGroup) -> FittedModel:
+    """To fit other labels on the same features, replace `encoded.dataset`."""
+    config, backbone, features = encoded.config, encoded.backbone, encoded.features
+    heads = _new_heads(encoded, settings, group)
     events = event_trainer(heads.events, encoded, settings) if heads.events else None
     objectives = events.objectives() if events else []
-    if heads.entities:
-        objectives.append(entity_objective(heads.entities, encoded, settings))
+    if heads.spans:
+        objectives.append(span_objective(heads, encoded, settings))
+    elif heads.entities:
+        objectives.append(typing_objective(heads.entities, encoded, settings))
 
     weights = nn.ModuleDict({"heads": heads, **features.start_training()})
     history = optimize(weights.train(), objectives, settings.fit, settings.seed, group)

@@ -29,5 +29,5 @@ def train_in_process(settings: TrainSettings) -> Card:
 def train_starter(folder: Path) -> Path:
     err.print("Building the starter model. This happens once, and downloads 500 MB.")
     ontology, examples = str(DATA / "ontology.yaml"), str(DATA / "examples.jsonl")
-    train_in_process(TrainSettings(ontology=ontology, examples=examples, output=str(folder)))
+    train_in_process(TrainSettings(ontology=ontology, examples=examples, recipe="quick", output=str(folder)))
     return folder

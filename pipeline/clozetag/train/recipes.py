@@ -16,6 +16,7 @@ _PAPER_ENTITY_BACKBONE = "google-bert/bert-large-cased"
 
 RECIPES: dict[str, dict[str, dict[str, Any]]] = {
     "default": {},
+    "quick": {"teacher": {"enabled": False}},
     "best": {"encoder": {"backbone": "FacebookAI/roberta-large"}},
     "paper": {
         "encoder": {"backbone": "google-bert/bert-base-uncased", "packed": False, "window": 200},
@@ -27,6 +28,8 @@ RECIPES: dict[str, dict[str, dict[str, Any]]] = {
             "condition": "keywords",
         },
         "entities": {"plain_runs": True, "combine": "max", "none": False, "probe": False},
+        "spans": {"learn": False},
+        "teacher": {"enabled": False},
         "hybrid": {"held_out": 0},
         "raw_text": {"words": 0, "background": False, "templates": []},
         "fit": {

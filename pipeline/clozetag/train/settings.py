@@ -64,6 +64,24 @@ def _anchored(name: str) -> str:
     return str(path.absolute()) if os.path.exists(path) else name
 
 
+class TeacherSettings(Settings):
+    enabled: bool = True
+    """Have two English models label the corpus: for entity types, and event types with a `description`."""
+    retriever: Annotated[str, AfterValidator(_anchored)] = "sentence-transformers/all-mpnet-base-v2"
+    """The mean-pooled sentence encoder that finds spans like a description: a hub name or a folder."""
+    judge: Annotated[str, AfterValidator(_anchored)] = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+    """The entailment model that judges each such span in its context: a hub name or a folder."""
+    spans: PositiveInt = 4000
+    """The most triggers, and the most distinct phrases, that it judges. Time grows with it."""
+
+
+class SpanSettings(Settings):
+    learn: bool = True
+    """Learn where entities begin and end. A hybrid and `entities.none=false` tag only candidates."""
+    max_words: PositiveInt = 14
+    """The most words and marks in an entity. A longer one among the examples raises it."""
+
+
 class HybridSettings(Settings):
     method: Literal["pretrained", "fine_tuning", "agg", "structshot"] | None = None
     """Joins a supervised tagger to the entity cloze, and says how that tagger learns. Left out, none."""
@@ -112,7 +130,7 @@ class TrainSettings(ReadSettings):
     """A labelled sample of running text. It calibrates the scores and sets each type's threshold."""
     precision: float | None = Field(default=None, gt=0, lt=1)
     """With `dev`, the precision that thresholds aim at. Left out, they aim at the best F1."""
-    recipe: Literal["default", "best", "paper"] = "default"
+    recipe: Literal["default", "quick", "best", "paper"] = "default"
     """A set of defaults for the settings below."""
     seed: NonNegativeInt = 0
     """Seeds the sample of the corpus, the new weights and the batches."""
@@ -123,6 +141,8 @@ class TrainSettings(ReadSettings):
     encoder: EncoderSettings = EncoderSettings()
     events: EventSettings = EventSettings()
     entities: EntitySettings = EntitySettings()
+    spans: SpanSettings = SpanSettings()
+    teacher: TeacherSettings = TeacherSettings()
     raw_text: RawTextSettings = RawTextSettings()
     fit: FitSettings = FitSettings()
     hybrid: HybridSettings = HybridSettings()

@@ -14,7 +14,7 @@ from clozetag.model.encoder.whitening import Whitening
 from clozetag.model.entities.settings import EntitySettings
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
-_FORBIDDEN = -1e4  # -inf would make the loss NaN.
+FORBIDDEN = -1e4  # -inf would make the loss NaN.
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,7 @@ class EntityFeatures:
     def join(cls, parts: Sequence["EntityFeatures"]) -> "EntityFeatures":
         return cls(*(torch.cat([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
-    def __getitem__(self, rows: Tensor) -> "EntityFeatures":
+    def __getitem__(self, rows: Tensor | slice) -> "EntityFeatures":
         return EntityFeatures(self.masks[rows], self.spans[rows], self.kinds[rows], self.terms[rows])
 
     @property
@@ -62,14 +62,14 @@ class EntityTyper(nn.Module):
     def class_logits(self, candidates: EntityFeatures, temperature: float = 1.0) -> Tensor:
         """Equation 1 [candidates, 1 + types]."""
         # The output layer is linear, so the mean of the states gives the mean of the templates' logits.
-        return self.verbalizer(candidates.masks.mean(dim=1), temperature).clamp(min=_FORBIDDEN)
+        return self.verbalizer(candidates.masks.mean(dim=1), temperature).clamp(min=FORBIDDEN)
 
     def forward(self, candidates: EntityFeatures) -> Tensor:
         """Logits [candidates, 1 + types], with "none of these" first, as the ontology constrains them."""
         logits = self.class_logits(candidates)
         listed = nn.functional.one_hot(candidates.terms, logits.shape[1]).bool()
         listed[:, 0] = False
-        logits = logits.masked_fill(self.forbidden[candidates.kinds] & ~listed, _FORBIDDEN)
+        logits = logits.masked_fill(self.forbidden[candidates.kinds] & ~listed, FORBIDDEN)
         # A known term is nearly certain, whatever the backbone makes of a word that it never saw.
         certain = logits.amax(dim=1, keepdim=True).detach() + self._constants.term_bonus
         return torch.where(listed, certain, logits)

@@ -1,6 +1,6 @@
-"""What the entity head minimizes: cross-entropy on the examples, and on pseudo-labels for the raw text.
+"""What the entity typer minimizes: cross-entropy on the examples, and on pseudo-labels for the raw text.
 
-The pseudo-labels come from a copy of the head that asks more templates, fitted to the examples alone.
+The pseudo-labels come from a copy of the typer that asks more templates, fitted to the examples alone.
 """
 
 import copy
@@ -35,8 +35,10 @@ class _TypingExample:
     weights: Tensor  # [candidates]
 
 
-def entity_objective(typer: EntityTyper, encoded: Encoded, settings: TrainSettings) -> Objective:
-    """The cached features hold the model's templates, then those of `raw_text`."""
+def typing_objective(
+    typer: EntityTyper, encoded: Encoded, settings: TrainSettings, *, frozen: bool = False
+) -> Objective:
+    """The cached features hold the model's templates, then those of `raw_text`. `frozen` reads only those."""
     config, features = encoded.config, encoded.features
 
     def cached(passages: Sequence[Passage]) -> EntityFeatures:
@@ -63,7 +65,8 @@ def entity_objective(typer: EntityTyper, encoded: Encoded, settings: TrainSettin
         pseudo_labelled = _pseudo_labels(teacher, raw, cached(raw), settings.raw_text.entity_weight)
 
     def batch(passages: Sequence[Passage]) -> EntityFeatures:
-        return own_templates(EntityFeatures.join(features.entity_batch(passages)))
+        read = features(passages) if frozen else features.entity_batch(passages)
+        return own_templates(EntityFeatures.join([one.entities for one in read if one.entities]))
 
     return _objective(typer, [labelled, pseudo_labelled], batch)
 

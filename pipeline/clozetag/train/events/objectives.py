@@ -60,7 +60,10 @@ class EventTrainer:
         return self._sentence_losses(self._identify(batch), batch)
 
     def _sentence_losses(self, found: Identification, batch: Sequence[EventExample]) -> Tensor:
-        present = torch.stack([one.targets[:, 1:].any(dim=0) for one in batch]).to(found.logits.device)
+        types = range(len(self._detector.descriptions))
+        present = torch.tensor(
+            [[t in one.triggers for t in types] for one in batch], device=found.logits.device
+        )
         # A sentence with no trigger is a negative of the weight of its lightest word.
         weights = [1.0 if one.triggers else float(one.targets[:, 0].min()) for one in batch]
         return self._loss(found.logits, present) * found.logits.new_tensor(weights)
@@ -113,7 +116,15 @@ class EvidenceTrainer(EventTrainer):
             (index, word.lower())
             for index, (name, type_) in enumerate(dataset.ontology.events.items())
             for word in dict.fromkeys(
-                (*content_words(name, dataset.ontology.language), *type_.words, *dataset.seeds[name])
+                (
+                    *(
+                        ()
+                        if name in dataset.judged_events
+                        else content_words(name, dataset.ontology.language)
+                    ),
+                    *type_.words,
+                    *dataset.seeds[name],
+                )
             )
         ]
         vectors = self._encoded.backbone.vocabulary.word_vectors([word for _, word in own])

@@ -3,6 +3,7 @@
 Raw text holds events too, so it is positive-unlabelled data: its words are negatives of small weight.
 """
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +16,7 @@ from clozetag.document import Span
 from clozetag.model.passages import Passage
 from clozetag.text.languages.rules import rules_of
 from clozetag.text.word_forms import stem
-from clozetag.text.words import word_spans
+from clozetag.text.words import covering_words, word_spans
 from clozetag.train.dataset import Dataset, LabelledPassage
 
 # The values below were chosen on the development sets.
@@ -29,6 +30,8 @@ _MAX_RAW_WEIGHT = 0.5
 # A trigger in an example with no event shows another sense of the word, and must outweigh the word's
 # similarity to itself. The examples of one stem share this weight, and each keeps at least 1.
 _OTHER_SENSE_WEIGHT = 16.0
+# A teacher's answer: its weight, in labelled words, and the factor on its logit.
+_ANSWER_WEIGHT, _ANSWER_SHARPNESS = 2.0, 2.0
 
 
 @dataclass(eq=False)
@@ -65,7 +68,9 @@ def event_examples(dataset: Dataset, raw_weight: float) -> tuple[list[EventExamp
     indices = {name: index for index, name in enumerate(seeds)}
     examples = [_with_labels(one, indices, language) for one in dataset.passages if one.passage.words]
     raw = [one for one in examples if one.source.origin in ("corpus", "plain")]
-    _label_seeds([one for one in raw if one.source.origin == "corpus"], seeds, language)
+    unjudged = {name: () if name in dataset.judged_events else some for name, some in seeds.items()}
+    _label_seeds([one for one in raw if one.source.origin == "corpus"], unjudged, language)
+    answers = {one: _label_answers(one, indices, language) for one in raw}
     labelled = [one for one in examples if one.source.events is not None or one.triggers]
     stem_of = partial(stem, language=language)
     known = {stem_of(one.words[n]) for one in labelled for _, n in one.heads}
@@ -93,6 +98,9 @@ def event_examples(dataset: Dataset, raw_weight: float) -> tuple[list[EventExamp
             one.targets[first:last, 0] = 0
         for type_, n in one.heads:
             one.targets[n, 1 + type_] = 1
+        for n, (type_, probability) in answers.get(one, {}).items():
+            one.targets[n] = 0
+            one.targets[n, [0, 1 + type_]] = _ANSWER_WEIGHT * torch.tensor([1 - probability, probability])
     return labelled, raw
 
 
@@ -103,6 +111,29 @@ def _with_labels(source: LabelledPassage, indices: Mapping[str, int], language: 
         if inside := [n for n, (start, end) in enumerate(spans) if start < label.end and label.start < end]:
             example.add(indices[label.type], inside[0], inside[-1] + 1, language)
     return example
+
+
+def _label_answers(
+    example: EventExample, indices: Mapping[str, int], language: str
+) -> dict[int, tuple[int, float]]:
+    """Makes triggers of the accepted words. Returns each judged word's type and probability."""
+    answers = sorted(example.source.event_answers, key=lambda one: one.logit)
+    ranges = covering_words(example.passage.words, [(one.start, one.end) for one in answers]).tolist()
+    best = {first: one for one, (first, last) in zip(answers, ranges, strict=True) if first < last}
+    labelled = {n for _, n in example.heads}
+    for n, one in best.items():
+        # "Tested positive" is one event, at its likelier word.
+        beside = [other for m in (n - 1, n + 1) if (other := best.get(m)) and other.type == one.type]
+        if one.logit > 0 and any(other.logit > one.logit for other in beside):
+            best[n] = one._replace(logit=-one.logit)
+    for n, one in best.items():
+        if one.logit > 0 and n not in labelled:
+            example.add(indices[one.type], n, n + 1, language)
+    return {
+        n: (indices[one.type], 1 / (1 + math.exp(-_ANSWER_SHARPNESS * one.logit)))
+        for n, one in best.items()
+        if n not in labelled
+    }
 
 
 def _label_seeds(examples: Sequence[EventExample], seeds: Mapping[str, Sequence[str]], language: str) -> None:

@@ -45,9 +45,14 @@ def _as_word(trigger: str, language: Language) -> str:
 
 
 def with_default_words(
-    name: str, type_: EventType, examples: Sequence[Example], lexicon: Lexicon, limit: int
+    name: str,
+    type_: EventType,
+    examples: Sequence[Example],
+    lexicon: Lexicon,
+    limit: int,
+    predicates: Sequence[str],
 ) -> EventType:
-    """Words and keywords that the ontology left out, from the name and the examples' commonest triggers."""
+    """Words and keywords that the ontology left out: the predicates or name, and the commonest triggers."""
     triggers = Counter(
         _as_word(one.text[label.start : label.end], lexicon.language)
         for one in examples
@@ -55,7 +60,10 @@ def with_default_words(
         if label.type == name
     )
     commonest = [trigger for trigger, _ in triggers.most_common()]
-    words = type_.words or tuple(dict.fromkeys([*action_words(name, lexicon), *commonest]))[:limit]
+    words = (
+        type_.words
+        or tuple(dict.fromkeys([*(predicates or action_words(name, lexicon)), *commonest]))[:limit]
+    )
     return type_.model_copy(update={"words": words, "keywords": type_.keywords or tuple(commonest)})
 
 
