@@ -8,7 +8,7 @@ from clozetag.text.words import Word
 
 _OPEN_CLASSES = ("PROPN", "NOUN", "ADJ", "VERB", "X")
 # Addresses, markup, formulas and codes. A name may hold an ampersand, apostrophe, stop, hyphen, plus or hash.
-_NOT_A_NAME = re.compile(r"[^\w&'’.+#\-\xad\u0300-\u036f\u200c\u200d]|^[\W_]|^www\.|_|.{50}")
+_NOT_A_NAME = re.compile(r"[^\w&'’.+#\-\u0300-\u036f\u200c\u200d]|^[\W_]|^www\.|_|.{50}")
 _STARTS_AFRESH = frozenset("\"“‘'`:.!?-–—•*|>])") | {"``", "--", "..."}
 
 

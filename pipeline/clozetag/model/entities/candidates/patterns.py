@@ -9,8 +9,6 @@ from collections.abc import Iterable, Sequence
 from clozetag.document import Span
 from clozetag.text.words import Word
 
-HYPHENS = ("-", "‐", "‑")
-
 
 def ranges(pattern: re.Pattern[str], letters: Iterable[str]) -> list[Span]:
     """The ranges of words that match."""
@@ -20,7 +18,7 @@ def ranges(pattern: re.Pattern[str], letters: Iterable[str]) -> list[Span]:
 def is_joining_hyphen(words: Sequence[Word], index: int) -> bool:
     """Whether the word is a hyphen that touches both its neighbours."""
     return (
-        words[index].text in HYPHENS
+        words[index].text == "-"
         and 0 < index < len(words) - 1
         and words[index - 1].end == words[index].start
         and words[index].end == words[index + 1].start
