@@ -40,6 +40,11 @@ CASES = {
         "It was built in the «12th century», restored in the «1970s» and sold «two years ago».",
         "They paid $2000 to 1846 people on «Jan. 5».",
         "The Sunday Times came out on «Sunday».",
+        "It was paid on «07-Mar-19» and is due on «28-AUG-2026» or «5/Mar/2027».",
+        "It is open «July 3–9, 2022», «15–19 January 2024» and «3rd–5th May», for 2–3 hours.",
+        "we left on «14 feb 2020», «3 may 2021» and «dec 3», and 2 may follow jan",
+        "It ran from «2018-12-01T00:00:00+01:00» to «2020-01-17T06:45:12Z».",
+        "It lands at 1830 UTC or 2015 hrs, in «2030».",
     ],
     "numerals": [
         "They paid «$4.5 million» for «twenty-five» boats, up «12%», on 5 March.",

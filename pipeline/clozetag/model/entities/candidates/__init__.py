@@ -44,6 +44,8 @@ def find_candidates(
         words = without_last_stop(words)
         found = find_by_grammar(words, kinds, language)
     else:
+        if words and words[-1].text[0].isdigit():  # Only an abbreviation owns its stop, not "06:45Z."
+            words = without_last_stop(words)
         found = _in_english(sentence, words, kinds)
     if plain_runs and "proper_nouns" in kinds:
         found["proper_nouns"] = _plain_runs(words)

@@ -25,15 +25,23 @@ _LETTERS = {
         "C": "century",
         "A": "ago",
         "E": "bc bce ad ce b.c a.d",
+        "z": "gmt utc cet cest bst est edt cst cdt pst pdt hrs",
         "o": "of",
         ",": ",",
         "-": "- – /",
+        "+": "+",
     }.items()
     for word in words.split()
 } | {".": "."}
+_DAY = r"(?:[0-2]?\d|3[01])"
+_MONTH = "|".join(word for word, letter in _LETTERS.items() if letter in "Mmb")
+# The tagger keeps these as one word: a range of days, "Mar-19" of "07-Mar-19", a timestamp's day and time.
 _SHAPES = re.compile(
-    r"""(?P<D>(?:[0-2]?\d|3[01])) | (?P<Y>1\d{3}|20\d\d) | (?P<N>\d{1,4})
-      | (?P<T>(?:mid-)?(?:1\d|20)\d0['’]?s | \d\d?([./])\d\d?\5(?:19|20)\d\d | \d\d?/\d\d?/\d\d
+    rf"""(?P<D>{_DAY} | {_DAY}(?:st|nd|rd|th)?–{_DAY}(?:st|nd|rd|th)?)
+      | (?P<K>(?:{_MONTH})[-/](?:\d\d){{1,2}}) | (?P<S>{_DAY}t\d\d:[\d:.]+z?) | (?P<H>\d\d:\d\d)"""
+    r"""
+      | (?P<Y>1\d{3}|20\d\d) | (?P<N>\d{1,4})
+      | (?P<T>(?:mid-)?(?:1\d|20)\d0['’]?s | \d\d?(?P<mark>[./])\d\d?(?P=mark)(?:19|20)\d\d | \d\d?/\d\d?/\d\d
             | \d{4}[/-]\d\d?[/-]\d\d? | (?:1\d|20)\d\d[–/](?:\d\d){1,2})""",
     re.VERBOSE,
 )
@@ -41,12 +49,12 @@ _DATE = re.compile(
     r"""
       (?:[Ww]\.?,?)? (?: [Mm]|b\.? ) [DO] (?:-D)? (?:,?Y | (?![Uu]))       # Monday, March 5, 2021
     | (?:[Ww]\.?,?)? (?:D-)? (?:D|Oo?) (?:[Mm]|b(?:\.(?=Y))?) (?:,?Y)?     # 5 March 2021
-    | Y-D-D | D-[DMmb]-Y
+    | Y-D-D | Y-D-S(?:[-+]H)? | D-[DMmb]-Y | D-K
     | (?: [Mm]o? | b\.? ) Y
     | [DNY]E | O-?C E?
     | [DN]{1,3} [UuC] A
     | (?<!t) L [UWMC]
-    | Y (?:-[YD])? (?![Uun])
+    | Y (?:-[YD])? (?![Uunz])
     | [WMT]
     """,
     re.VERBOSE,
@@ -56,6 +64,8 @@ _DATE = re.compile(
 def find_dates(words: Sequence[Word]) -> list[Span]:
     letters = [_letter(word.text) for word in words]
     for index, letter in enumerate(letters):
+        if letter in "mb" and _is_month_by_numbers(letters, index):
+            continue
         if letter in "WMm":
             letters[index] = _judge_name(words, index, letter)
         elif letter == "Y" and _is_count(words, index):
@@ -79,6 +89,14 @@ def _letter(text: str) -> str:
     if shape := _SHAPES.fullmatch(word):
         return shape.lastgroup or " "
     return "t" if word == "the" else " "
+
+
+def _is_month_by_numbers(letters: Sequence[str], index: int) -> bool:
+    """Whatever its case and tag: "3 may 2021" and "dec 3", but not "2 may follow"."""
+    before, after = "".join(letters[max(index - 1, 0) : index]), "".join(letters[index + 1 : index + 4])
+    if letters[index] == "b":
+        return before in ("D", "O") or after.startswith(("D", "O", "Y"))
+    return (before in ("D", "O") and after.startswith("Y")) or after.startswith(("DY", "D,Y"))
 
 
 def _judge_name(words: Sequence[Word], index: int, letter: str) -> str:
