@@ -11,7 +11,7 @@ from clozetag import Tagger
 from clozetag.evaluate.scores import score
 from clozetag.evaluate.test_set import load_test_set
 from clozetag.model.manifest import read_manifest
-from clozetag.model.starter import DATA, starter_folder
+from clozetag.model.starter import DATA, EXAMPLES, starter_folder
 from clozetag.text.sentences import split_sentences
 
 ROOT = Path(__file__).parents[2]
@@ -26,7 +26,7 @@ def tagger():
 
 
 def test_accuracy_on_unseen_sentences(tagger):
-    """F1 is 0.89 for events and 0.96 for entities. The margin is for other CPUs and harmless changes."""
+    """F1 is 0.90 for events and 0.99 for entities. The margin is for other CPUs and harmless changes."""
     examples, _ = load_test_set(str(EVALUATION_SET), [read_manifest(starter_folder())])
     scores = score(examples, tagger.tag([example.text for example in examples]))
     assert scores.events.f1 >= 0.80
@@ -60,7 +60,7 @@ def is_near_copy(first, second):
     ids=["evaluation set", "demo", "sample project"],
 )
 def test_no_sentence_is_copied_from_the_starters_data(path):
-    training = sentences_of(DATA / "examples.jsonl") + sentences_of(DATA / "corpus.txt")
+    training = [one for source in (*EXAMPLES, DATA / "corpus.txt") for one in sentences_of(source)]
     sentences = sentences_of(path)
     copies = [" ".join(one) for one in sentences if any(is_near_copy(one, other) for other in training)]
     assert len(sentences) >= 60 and copies == []
@@ -119,6 +119,15 @@ def tagged(tagger, text):
             "The Bank of Japan bought Vincent van Gogh's letters.",
             [("Bank of Japan", BODY), ("Vincent van Gogh", PERSON)],
         ),
+        ("Cisco Buys Tarnwick Networks", [("Cisco", BODY), ("Tarnwick Networks", BODY)]),
+        ("Text Monica Hale when you arrive.", [("Monica Hale", PERSON)]),
+        (
+            "Tell Sam that brian has moved to atlanta.",
+            [("Sam", PERSON), ("brian", PERSON), ("atlanta", PLACE)],
+        ),
+        ("Queues grew at the Chile-Bolivia crossing.", [("Chile", PLACE), ("Bolivia", PLACE)]),
+        ("Arby's is hiring cooks.", [("Arby's", BODY)]),
+        ("Violinist Petra Halloran gave an encore.", [("Petra Halloran", PERSON)]),
         ("MINISTER RETURNS TO LONDON AFTER TALKS", [("LONDON", PLACE)]),
         (
             "<b>=A1</b> [red]Yusuf Demir[/red] \x1b[0m toured Athens.",
@@ -151,7 +160,16 @@ def test_each_trigger_has_its_row(tagger):
 
 
 @pytest.mark.parametrize(
-    "text", ["", " \r\n", "\u200b\x00\u00ad", "The shelf is painted green and holds some jars."]
+    "text",
+    [
+        "",
+        " \r\n",
+        "\u200b\x00\u00ad",
+        "The shelf is painted green and holds some jars.",
+        "Passenger asks for a blanket.",
+        "The gates shut at 1745 GMT.",
+        "Luego compramos pan y queso.",
+    ],
 )
 def test_nothing_to_find(tagger, text):
     document = tagged(tagger, text)

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 DATA = Path(__file__).with_name("starter_data")
+ONTOLOGY = DATA / "ontology.yaml"
+EXAMPLES = (DATA / "examples.jsonl", DATA / "hard_examples.jsonl")
 
 _train: Callable[[Path], Path]
 
@@ -23,8 +25,6 @@ def starter_folder() -> Path:
 
     from clozetag.services.scratch import create_once
 
-    content = b"".join(
-        (DATA / name).read_bytes() for name in ("ontology.yaml", "examples.jsonl", "corpus.txt")
-    )
+    content = b"".join(path.read_bytes() for path in (ONTOLOGY, *EXAMPLES, DATA / "corpus.txt"))
     cache = user_cache_path("clozetag") / "starter"
     return create_once(cache / f"{version('clozetag')}-{hashlib.sha256(content).hexdigest()[:12]}", _train)

@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+from clozetag.labels.examples import load_examples
 from clozetag.model.encoder.runtimes import choose_device
 from clozetag.model.folder import Card
-from clozetag.model.starter import DATA
+from clozetag.model.starter import EXAMPLES, ONTOLOGY
+from clozetag.services.scratch import scratch_folder
 from clozetag.services.terminal import err
+from clozetag.train.case_copies import case_copies
 from clozetag.train.finish import finish
 from clozetag.train.fit import FittedModel, fit_cloze
 from clozetag.train.hybrid.fit import fit_hybrid
@@ -28,6 +31,11 @@ def train_in_process(settings: TrainSettings) -> Card:
 
 def train_starter(folder: Path) -> Path:
     err.print("Building the starter model. This happens once, and downloads 500 MB.")
-    ontology, examples = str(DATA / "ontology.yaml"), str(DATA / "examples.jsonl")
-    train_in_process(TrainSettings(ontology=ontology, examples=examples, recipe="quick", output=str(folder)))
+    examples = [example for path in EXAMPLES for example in load_examples(path)]
+    with scratch_folder() as scratch:
+        path = scratch / "examples.jsonl"
+        path.write_text("".join(one.json_line() for one in (*examples, *case_copies(examples))), "utf-8")
+        train_in_process(
+            TrainSettings(ontology=str(ONTOLOGY), examples=str(path), recipe="quick", output=str(folder))
+        )
     return folder
