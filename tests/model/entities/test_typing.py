@@ -1,6 +1,7 @@
 """The cloze of TOKEN is a MASK, against transformers called in the plain way."""
 
 import json
+import re
 
 import pytest
 import torch
@@ -41,6 +42,11 @@ def backbones(tmp_path_factory):
     folders = {}
     for kind, (blank, sizes) in kinds.items():
         tokenizer = blank.train_new_from_iterator(lines, vocab_size=1000, show_progress=False)
+        if kind in ("bert", "distilbert"):  # WordPiece's trainer breaks ties at random, and so the weights.
+            whole = set(re.findall(r"\w+", " ".join(lines)))
+            kept = sorted(p for p in tokenizer.get_vocab() if p in whole or len(p.removeprefix("##")) == 1)
+            pieces = [*blank.all_special_tokens, *kept]
+            tokenizer = type(blank)(vocab={piece: n for n, piece in enumerate(pieces)}, do_lower_case=False)
         ids = {"vocab_size": len(tokenizer), "pad_token_id": tokenizer.pad_token_id}
         torch.manual_seed(0)
         auto = transformers.AutoModelForCausalLM if kind == "gpt2" else transformers.AutoModelForMaskedLM
