@@ -9,7 +9,7 @@ demo: .venv/.installed  ## Tag the sample corpus with the starter model.
 	@$(BIN)/python -m clozetag.cli.demo out/demo
 
 test: .venv/.installed-dev  ## Run the tests.
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 lint: .venv/.installed-dev  ## Check style, types and the direction of imports.
 	$(BIN)/ruff check .
