@@ -24,5 +24,5 @@ def test_the_ray_job_names_a_real_script_and_valid_settings():
 def test_every_image_tag_is_the_release():
     version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
     files = ["infra/Dockerfile", "infra/compose.yaml", "infra/kubernetes/rayjob.yaml", "docs/deployment.md"]
-    tags = {tag for name in files for tag in re.findall(r"clozetag:(\d[\d.]*)", (ROOT / name).read_text())}
+    tags = {tag for name in files for tag in re.findall(r"clozetag:(\d[\w.]*)", (ROOT / name).read_text())}
     assert tags == {version}

@@ -84,7 +84,7 @@ def test_the_folders_layout(tiny_model):
         *("backbone/tokenizer.json", "backbone/tokenizer_config.json"),
     }
     assert len({(tiny_model / name).stat().st_mode for name in names}) == 1
-    assert json.loads((tiny_model / "clozetag.json").read_text())["format_version"] == 2
+    assert json.loads((tiny_model / "clozetag.json").read_text())["format_version"] == 3
 
 
 def test_the_id_follows_the_thresholds_and_not_the_card(tiny_model, tagger, tmp_path):

@@ -1,6 +1,7 @@
 """The real backbone, with an ontology of names and no example."""
 
 import pytest
+import torch
 
 from clozetag import Tagger
 from clozetag.train.inputs import load_inputs
@@ -19,7 +20,7 @@ def tagger(tmp_path_factory):
     settings = TrainSettings(
         ontology=str(folder / "types.yaml"), output=str(folder / "model"), fit={"rounds": 60}
     )
-    fit(settings, load_inputs(settings), ProcessGroup("cpu")).save(folder / "model")
+    fit(settings, load_inputs(settings), ProcessGroup(torch.device("cpu"))).save(folder / "model")
     return Tagger.load(folder / "model")
 
 

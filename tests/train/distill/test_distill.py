@@ -32,7 +32,7 @@ def test_the_folders_layout(distilled):
     }
     assert len({(folder / name).stat().st_mode for name in names}) == 1
     manifest = json.loads((folder / "clozetag.json").read_text())
-    assert (manifest["format_version"], manifest["kind"]) == (2, "student")
+    assert (manifest["format_version"], manifest["kind"]) == (3, "student")
     assert not Path(f"{folder}.checkpoints").exists()
 
 

@@ -117,7 +117,7 @@ def _objective(
         weights = [raw_weight if one.source.entities is None else 1.0 for one in batch]
         return (lattice.log_partition(logits) - torch.stack(scores)) * logits.new_tensor(weights)
 
-    return Objective("spans", pools, losses, lambda: _PENALTY_FACTOR * (spans.penalty() + typer.penalty()))
+    return Objective("typing", pools, losses, lambda: _PENALTY_FACTOR * (spans.penalty() + typer.penalty()))
 
 
 def _logits(
