@@ -100,9 +100,14 @@ def batches(packs: Sequence[Pack], budget: int, step: int) -> Iterator[tuple[lis
     A pack is padded to the next multiple of `step` whatever its batch-mates, so that they cannot change
     the order of its sums, and with it the rounding.
     """
+    return batches_by_length([padded_length(one, step) for one in packs], budget)
+
+
+def batches_by_length(lengths: Sequence[int], budget: int) -> Iterator[tuple[list[int], int]]:
+    """The indices of sequences of one length that fit in `budget` pieces, and that length."""
     by_length: dict[int, list[int]] = {}
-    for index, one in enumerate(packs):
-        by_length.setdefault(padded_length(one, step), []).append(index)
+    for index, length in enumerate(lengths):
+        by_length.setdefault(length, []).append(index)
     for length, indices in by_length.items():
         size = max(1, budget // length)
         for start in range(0, len(indices), size):

@@ -51,7 +51,7 @@ def typing_objective(
     labelled = [
         _with_labels(one, cached([one.passage]), config, typer) for one in usable if one.entities is not None
     ]
-    raw = [one.passage for one in usable if one.origin in ("corpus", "plain", "news")]
+    raw = [one.passage for one in encoded.dataset.unlabelled if one.passage.candidates]
     if isinstance(typer, ProbingTyper) and usable:
         typer.probe.whitening.fit(cached([one.passage for one in usable]).views)
         _initialize_kind_biases(typer.probe.by_kind.data, config)

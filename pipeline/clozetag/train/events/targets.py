@@ -107,9 +107,11 @@ def event_examples(dataset: Dataset, raw_weight: float) -> tuple[list[EventExamp
 def _with_labels(source: LabelledPassage, indices: Mapping[str, int], language: str) -> EventExample:
     spans = source.passage.words
     example = EventExample(source, [source.passage.text[start:end].lower() for start, end in spans])
-    for label in source.events or ():
-        if inside := [n for n, (start, end) in enumerate(spans) if start < label.end and label.start < end]:
-            example.add(indices[label.type], inside[0], inside[-1] + 1, language)
+    labels = source.events or ()
+    ranges = covering_words(spans, [(label.start, label.end) for label in labels]).tolist()
+    for label, (first, last) in zip(labels, ranges, strict=True):
+        if first < last:
+            example.add(indices[label.type], first, last, language)
     return example
 
 

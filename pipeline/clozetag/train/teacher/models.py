@@ -1,6 +1,6 @@
 """The teacher's two models: a sentence encoder that retrieves, and an entailment model that judges."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from clozetag.errors import UsageError
 from clozetag.model.encoder.families import load_pretrained
+from clozetag.model.encoder.packs import batches_by_length
 from clozetag.model.encoder.runtimes import mixed_precision
 from clozetag.train.process_group import ProcessGroup
 from clozetag.train.settings import TeacherSettings
@@ -82,9 +83,8 @@ class Teacher:
             columns = map(list, zip(*some, strict=True))
             encoded = tokenizer(*columns, truncation=True, max_length=_MAX_PIECES, split_special_tokens=True)
             rows: dict[int, Tensor] = {}
-            for batch in _batches(
-                encoded["input_ids"], _BATCH_PIECES.get(model.device.type, _BATCH_PIECES["cpu"])
-            ):
+            budget = _BATCH_PIECES.get(model.device.type, _BATCH_PIECES["cpu"])
+            for batch, _ in batches_by_length(list(map(len, encoded["input_ids"])), budget):
                 inputs = {
                     key: torch.tensor([values[n] for n in batch], device=model.device)
                     for key, values in encoded.items()
@@ -106,16 +106,6 @@ def _drop_far_positions(encoder: Any) -> None:
     encoder.rel_embeddings = nn.Embedding.from_pretrained(rows)
     for layer in encoder.layer:
         layer.attention.self.pos_ebd_size = _MAX_PIECES
-
-
-def _batches(rows: Sequence[Sequence[int]], budget: int) -> Iterator[list[int]]:
-    """The indices of rows of one length, so that none is padded."""
-    by_length: dict[int, list[int]] = {}
-    for index, row in enumerate(rows):
-        by_length.setdefault(len(row), []).append(index)
-    for length, indices in by_length.items():
-        size = max(1, budget // length)
-        yield from (indices[start : start + size] for start in range(0, len(indices), size))
 
 
 class Similarity:
