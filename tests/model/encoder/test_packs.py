@@ -1,5 +1,7 @@
 """Packed prompts against separate ones, and int8 against fp32."""
 
+import re
+
 import numpy as np
 import pytest
 import torch
@@ -28,7 +30,11 @@ def backbone(tiny_backbone):
 @pytest.fixture(scope="module")
 def bert(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bert")
-    tokenizer = BertTokenizer().train_new_from_iterator([*TEXTS, *NAMES, "is a"], 200, show_progress=False)
+    # Not trained: WordPiece's trainer breaks ties at random, which would change the weights on every run.
+    words = set(re.findall(r"\w+|\S", " ".join([*TEXTS, *NAMES, "is a"]).lower()))
+    letters = {prefix + letter for word in words for letter in word for prefix in ("", "##")}
+    pieces = [*BertTokenizer().all_special_tokens, *sorted(words | letters)]
+    tokenizer = BertTokenizer(vocab={piece: n for n, piece in enumerate(pieces)})
     sizes = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 96}
     torch.manual_seed(0)
     BertForMaskedLM(BertConfig(vocab_size=len(tokenizer), initializer_range=0.1, **sizes)).save_pretrained(
